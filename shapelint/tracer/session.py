@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import json
+import math
 import os
 import platform
 import sys
@@ -47,7 +48,11 @@ _COLLECT_AFTER = (50_000, 20, 20)
 
 
 class Session:
-    """`request` holds `dry`, `other_values`, and `command` or `model` with `inputs`."""
+    """`request` holds `dry`, `other_values`, and `command` or `model` with `inputs`.
+
+    A warm tracer forks between `install` and `run`. So the hooks may depend only on the request's
+    `dry` and `device`, and on whether it has `stand_ins`: `run` is given the rest.
+    """
 
     def __init__(self, request: dict[str, Any], send: Callable[[bytes], None]) -> None:
         self._request = request
@@ -56,7 +61,7 @@ class Session:
         self._exit = os._exit
         self._ending: dict[str, Any] = {"how": "finished"}
         self.tape = Tape(Files(request["root"], request["real_root"]), request["dry"])
-        self.dry = Dry(self.tape, request.get("other_values", False))
+        self.dry = Dry(self.tape)
         self.host = Host(self.tape, self.dry)
         self._loops = Hooks(self.tape, self.dry, request, self._finish)
         self._reads = Reads(request["root"], request["real_root"])
@@ -67,15 +72,15 @@ class Session:
         self._target = Target(self.tape, self.dry, request.get("device", {}))
         self._failures.readers.append(self._target.describe_crash)
         self._stand_ins = (
-            StandIns(self.tape, self.host, self.dry.placeholders, self._failures, request)
+            StandIns(self.tape, self.host, self.dry.placeholders, self._failures)
             if request.get("stand_ins")
             else None
         )
         self._runs = Runs(self.tape, self.dry)
         self._target.on_model, self._target.on_pmap = self._runs.model_traced, self._runs.pmap_ran
 
-    def run(self) -> None:
-        self._install()
+    def run(self, request: dict[str, Any]) -> None:
+        self._begin(request)
         try:
             with_room_for_frames(self._start)
         except SystemExit as exit_request:
@@ -114,7 +119,7 @@ class Session:
             if self._stand_ins:
                 self._stand_ins.run_what_was_launched()
 
-    def _install(self) -> None:
+    def install(self) -> None:
         tape = self.tape
         when_imported("jax", self._hook_jax)
         adapters.install(tape)
@@ -131,13 +136,26 @@ class Session:
             unattended.install()
             self._reads.install()
             self.host.install()
-            self._loops.install()
-            rewrites = [self._loops.rewrite, rewrite_endings]
             if self._stand_ins:
                 self._stand_ins.install()
-                rewrites.append(self._stand_ins.rewrite)
-            instrument.install(self.host, tape.files, rewrites, self._request.get("overlay", {}))
-            termination.reserve(self._limit_reached)
+
+    def _begin(self, request: dict[str, Any]) -> None:
+        tape, root, real_root = self.tape, request["root"], request["real_root"]
+        self._request, self._process = request, os.getpid()
+        tape.adopt_process()
+        tape.files.set_project(root, real_root)
+        if not tape.dry:
+            return
+        self.dry.placeholders.other_values = request.get("other_values", False)
+        self._reads.set_project(root, real_root)
+        self._loops = Hooks(tape, self.dry, request, self._finish)
+        self._loops.install()
+        rewrites = [self._loops.rewrite, rewrite_endings]
+        if self._stand_ins:
+            self._stand_ins.begin(root, request["stand_ins"])
+            rewrites.append(self._stand_ins.rewrite)
+        instrument.install(self.host, tape.files, rewrites, request.get("overlay", {}))
+        termination.reserve(self._limit_reached)
 
     def _hook_jax(self, jax: Any) -> None:
         absent = jax_private.missing()
@@ -151,7 +169,11 @@ class Session:
         jax_private.on_traceback_filter(self._failures.before_filtering)
         if self.tape.dry:
             self.dry.install()
-            stall.watch(self._loops.progress, self._request.get("stall_seconds"), self._stalled)
+            stall.watch(
+                lambda: self._loops.progress(),
+                lambda: self._request.get("stall_seconds", math.inf),
+                self._stalled,
+            )
         self.tape.attempt(self._target.install)
         self.tape.attempt(self._runs.install)
         self._bodies.install()
@@ -268,4 +290,6 @@ def _is_usage_error(error: Exception) -> bool:
 
 
 def run(request: dict[str, Any], send: Callable[[bytes], None]) -> None:
-    Session(request, send).run()
+    session = Session(request, send)
+    session.install()
+    session.run(request)

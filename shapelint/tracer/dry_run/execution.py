@@ -25,8 +25,8 @@ class _Thread(threading.local):
 
 
 class Dry:
-    def __init__(self, tape: Tape, other_values: bool) -> None:
-        self.placeholders = Placeholders(other_values)
+    def __init__(self, tape: Tape) -> None:
+        self.placeholders = Placeholders()
         self.deletions = Deletions(tape)
         self.answered = 0
         self.lowers_for_cpu = True  # another target has its own check

@@ -17,10 +17,10 @@ _FILLED_AT_RANDOM = 1 << 22
 class Placeholders:
     """The second trace of a crash uses `other_values`, to see whether values decided it."""
 
-    def __init__(self, other_values: bool) -> None:
+    def __init__(self) -> None:
+        self.other_values = False
         self.made = False
         self.marks = 0  # how many arrays have been marked
-        self._other_values = other_values
         self._templates: dict[Any, Any] = {}
         self._marked: dict[int, Any] = {}
         self._all_true: dict[int, Any] = {}
@@ -73,7 +73,7 @@ class Placeholders:
         whole = dtype.kind in "biu"
         if fill is not None and size <= _FILLED:
             return numpy.full(shape, fill, dtype)
-        if self._other_values and size <= _FILLED_AT_RANDOM:
+        if self.other_values and size <= _FILLED_AT_RANDOM:
             random = numpy.random.RandomState(size)
             if whole:
                 return numpy.asarray(random.randint(2, size=shape) | (size == 1), dtype)

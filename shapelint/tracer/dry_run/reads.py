@@ -81,9 +81,7 @@ class _Watched:
 
 class Reads:
     def __init__(self, root: str, real_root: str) -> None:
-        # The copy is at its real path, less any drive, beneath a folder in scratch space.
-        self._drive, rest = os.path.splitdrive(real_root)
-        self._copy = root[: -len(rest)] if root != real_root else ""
+        self.set_project(root, real_root)
         self._access = os.access
         self._existed: dict[str, bool] = {}  # when the program first asked
         self._listed: set[str] = set()
@@ -91,6 +89,11 @@ class Reads:
         self._unseen: set[str] = set()
         self._ours = os.path.join(sys.pycache_prefix or os.devnull, "")
         self._scratch = os.path.dirname(os.environ.get("TMPDIR", "")) + os.sep
+
+    def set_project(self, root: str, real_root: str) -> None:
+        # The copy is at its real path, less any drive, beneath a folder in scratch space.
+        self._drive, rest = os.path.splitdrive(real_root)
+        self._copy = root[: -len(rest)] if root != real_root else ""
 
     def install(self) -> None:
         def audit(event: str, arguments: tuple[Any, ...]) -> None:

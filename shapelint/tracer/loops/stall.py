@@ -10,10 +10,10 @@ from .. import jax_private
 _MIN_COMPUTATIONS = 100
 
 
-def watch(progress: Callable[[], int], seconds: float | None, stalled: Callable[[], None]) -> None:
-    """Call `stalled` once JAX has been kept busy for `seconds` of CPU time without `progress`."""
-    if seconds is None:
-        return
+def watch(
+    progress: Callable[[], int], seconds: Callable[[], float], stalled: Callable[[], None]
+) -> None:
+    """Call `stalled` once JAX has been kept busy for `seconds()` of CPU time without `progress`."""
     seen, computations, since = -1, 0, 0.0
 
     def wrap(run: Any, _: Any) -> Any:
@@ -24,7 +24,7 @@ def watch(progress: Callable[[], int], seconds: float | None, stalled: Callable[
                 seen, computations = progress(), 0
             elif computations == _MIN_COMPUTATIONS:
                 since = time.process_time()
-            elif computations > _MIN_COMPUTATIONS and time.process_time() - since > seconds:
+            elif computations > _MIN_COMPUTATIONS and time.process_time() - since > seconds():
                 stalled()
             return run(*args, **params)
 

@@ -28,6 +28,9 @@ class Files:
     """Says whose code a file is."""
 
     def __init__(self, root: str, real_root: str) -> None:
+        self.set_project(root, real_root)
+
+    def set_project(self, root: str, real_root: str) -> None:
         self._roots = [os.path.join(os.path.realpath(folder), "") for folder in (root, real_root)]
         prefixes = {os.path.join(os.path.realpath(p), "") for p in (sys.prefix, sys.base_prefix)}
         self._environments = tuple(p for p in prefixes if not self._roots[1].startswith(p))

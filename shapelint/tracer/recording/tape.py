@@ -143,6 +143,10 @@ class Tape:
             **self.stacks.to_record(),
         }
 
+    def adopt_process(self) -> None:
+        """Record in this process, even if it is a fork."""
+        self._forked = self.asleep = False
+
     def _derive(self, name: str, inputs: list[int], output: int, params: dict[str, Any]) -> None:
         self.add_operation("link", name, NO_STACK, inputs, [output], params)
 

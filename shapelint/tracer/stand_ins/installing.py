@@ -32,22 +32,9 @@ from .surroundings import source_mentions
 
 
 class StandIns:
-    """`request["stand_ins"]` has `declared`, `choices`, `other_dtypes` and `other_sizes`."""
-
-    def __init__(
-        self, tape: Tape, host: Host, placeholders: Any, failures: Failures, request: dict[str, Any]
-    ) -> None:
-        orders = request["stand_ins"]
+    def __init__(self, tape: Tape, host: Host, placeholders: Any, failures: Failures) -> None:
         ledger.tape, ledger.host, ledger.placeholders = tape, host, placeholders
         host.stand_in_class = value.StandIn
-        ledger.root, ledger.is_projects_python = request["root"], orders["is_projects_python"]
-        ledger.declared = {
-            key: ArrayType(tuple(shape), dtype)
-            for key, (dtype, shape) in orders["declared"].items()
-        }
-        ledger.choices, ledger.other_dtypes = orders["choices"], orders["other_dtypes"]
-        ledger.last_sizes = orders["last_sizes"]
-        ledger.other_sizes = orders["other_sizes"]
         self._failures = failures
         self._reasons = Reasons(failures)
         self._skipper = Skipper(failures, self._reasons)
@@ -66,14 +53,25 @@ class StandIns:
         }
         vars(builtins).update(hooks)
         ledger.on_first_use.append(_watch_meetings)
-        if ledger.declared:  # a declared loader is called before it meets its lack
-            vars(builtins)[rewrite.CALLEE] = library_calls.callee
         self._failures.more_deciders.append(self._deciders)
         operations.install()
         adapters.install(self._reasons)
         removed_names.install(self._reasons.is_handled)
         around("jax.distributed", "initialize")(_without_cluster)
         around("jax", "vjp")(_counting_gradient)
+
+    def begin(self, root: str, orders: dict[str, Any]) -> None:
+        """Take what differs between attempts. A warm tracer forks between `install` and this."""
+        ledger.root, ledger.is_projects_python = root, orders["is_projects_python"]
+        ledger.declared = {
+            key: ArrayType(tuple(shape), dtype)
+            for key, (dtype, shape) in orders["declared"].items()
+        }
+        ledger.choices, ledger.other_dtypes = orders["choices"], orders["other_dtypes"]
+        ledger.last_sizes = orders["last_sizes"]
+        ledger.other_sizes = orders["other_sizes"]
+        if ledger.declared:  # a declared loader is called before it meets its lack
+            vars(builtins)[rewrite.CALLEE] = library_calls.callee
 
     def hook_jax(self) -> None:
         jax_private.on_loss(_count_gradient)
