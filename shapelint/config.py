@@ -36,6 +36,7 @@ class EntryTable(Struct, frozen=True, rename="kebab"):
     cwd: str = ""
     import_path: tuple[str, ...] = ()
     made_up: tuple[str, ...] = ()
+    env: dict[str, str] = {}
 
 
 class Table(Struct, frozen=True, rename="kebab"):
@@ -173,6 +174,8 @@ def _entry(table: EntryTable, root: Path) -> Entry:
         raise UserError("an entry needs either `command` or `model`")
     if not table.model and (table.inputs or table.checkpoint):
         raise UserError(f"`{table.command}`: `inputs` and `checkpoint` go with `model`")
+    if any(not name or "=" in name or "\0" in name + text for name, text in table.env.items()):
+        raise UserError(f"`{table.command or table.model}`: `env` has what no environment can hold")
     cwd = os.path.normpath(root / table.cwd)
     if not os.path.isdir(cwd):
         raise UserError(f"`{table.command or table.model}`: `cwd` is no folder: {cwd}")
@@ -184,6 +187,7 @@ def _entry(table: EntryTable, root: Path) -> Entry:
         command=command,
         made_up=tuple(word for word in table.made_up if word in command),
         import_path=tuple(os.path.normpath(root / folder) for folder in table.import_path),
+        env=tuple(table.env.items()),
         model=table.model,
         inputs=table.inputs,
         checkpoint=table.checkpoint,

@@ -29,6 +29,7 @@ class Entry(Struct, frozen=True, kw_only=True):
     source: str = ""  # where the arguments were found, such as "README.md:42"
     made_up: tuple[str, ...] = ()  # the words of `command` that nobody wrote down
     import_path: tuple[str, ...] = ()  # folders that the script expects to import from
+    env: tuple[tuple[str, str], ...] = ()  # the environment variables that its command sets
 
     @property
     def name(self) -> str:
@@ -62,6 +63,7 @@ class Stop(Struct, frozen=True):
     reason: str
     hint: str = ""
     span: Span | None = None
+    devices: int = 0  # how many the program seems to want, if it stopped for want of them
 
 
 class Environment(Struct, frozen=True):

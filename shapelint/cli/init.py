@@ -61,6 +61,7 @@ def _table(entry: Entry, *, allow_stop: bool) -> Iterator[str]:
         "cwd": relative(entry.cwd) if entry.cwd != entry.root else "",
         "import-path": [relative(folder) for folder in entry.import_path],
         "made-up": list(entry.made_up),
+        **{f"env.{name}": value for name, value in entry.env},
         "allow-stop": allow_stop,
     }
     yield "[[tool.shapelint.entry]]" + (

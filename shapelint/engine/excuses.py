@@ -8,7 +8,7 @@ import re
 
 from shapelint.engine.stand_in_stops import declare_types
 from shapelint.engine.trace_attempts import Attempt
-from shapelint.engine.trace_device import machine_stop
+from shapelint.engine.trace_device import USUAL_COUNT, machine_stop
 from shapelint.graph.core.crash import Crash
 from shapelint.graph.core.device import machine_of
 from shapelint.graph.core.stand_ins import stand_ins_of
@@ -50,7 +50,7 @@ def excuse(crash: Crash, attempt: Attempt) -> Stop | None:
     lacks = () if crash.parameter is not None else (_package, _outside_world)
     for hint_for in (*lacks, _setting, _model_context, _doubt):
         if (hint := hint_for(crash, attempt)) is not None:
-            return Stop(reason, hint, crash.span)
+            return Stop(reason, hint, crash.span, USUAL_COUNT * (hint is _NAME_THE_TARGET))
     return Stop(reason, f"if it needs arguments, {DECLARE}") if crash.span is None else None
 
 

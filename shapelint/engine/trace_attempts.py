@@ -122,5 +122,5 @@ class TraceRunner:
             **request,
         }
         limits = settings.timeout, settings.memory, settings.scratch
-        devices = has_hardware(settings)
+        devices, env = has_hardware(settings), dict(entry.env) | env
         return Job(self._python, Path(entry.root), Path(entry.cwd), request, env, *limits, devices)

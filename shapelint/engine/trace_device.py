@@ -26,7 +26,8 @@ _NOT_FOR_THE_CPU = re.compile(
     r"|cuDNN is not|only supported on (?:GPU|TPU)|[Uu]nsupported TPU device kind"
 )
 _PLACEMENT = re.compile(r"Sharding passed to p?jit does not match|Received incompatible devices")
-_USUAL_COUNTS = (8, 4, 2)
+USUAL_COUNT = 8
+_USUAL_COUNTS = (USUAL_COUNT, 4, 2)
 _MAX_COUNT = 512
 
 
@@ -81,12 +82,12 @@ def machine_stop(graph: Graph, crash: Crash) -> Stop | None:
         return Stop(reason, _name_the_target(graph, "gpu"), crash.span)
     if _ABSENT.search(crash.message):
         kind = "tpu" if "tpu" in crash.headline.lower() else "gpu"
-        return Stop(reason, _name_the_target(graph, f"{kind}:8"), crash.span)
+        return Stop(reason, _name_the_target(graph, f"{kind}:8"), crash.span, USUAL_COUNT)
     # A Pallas kernel that names no accelerator is also meant for the CPU, with `interpret=True`.
     portable = "interpret mode" in crash.message and not graph.record.accelerator_kernels
     portable |= _primitive_without_rule(crash) in graph.section("never_lowered", str)
     if machine.kind in ("", "cpu") and _NOT_FOR_THE_CPU.search(crash.message) and not portable:
-        return Stop(reason, _name_the_target(graph, "gpu:8"), crash.span)
+        return Stop(reason, _name_the_target(graph, "gpu:8"), crash.span, USUAL_COUNT)
     if machine.simulated and _NOT_FOR_THE_CPU.search(crash.message):
         hint = f"this needs a real {machine.kind.upper()}, and the trace only simulates one"
         return Stop(reason, hint, crash.span)
@@ -115,8 +116,13 @@ def counts_that_may_fit(graph: Graph, crash: Crash) -> list[int]:
         sizes = {each.size for each in mapped} - {1}
         size = (sizes.pop() or 0) if len(sizes) == 1 else 0
         return [size] if 1 < size <= _MAX_COUNT else []
-    checked = crash.raised("AssertionError") or not crash.beneath_user
-    return list(_USUAL_COUNTS) if checked or "cannot reshape" in crash.message else []
+    return list(_USUAL_COUNTS) if may_want_other_count(crash) else []
+
+
+def may_want_other_count(crash: Crash) -> bool:
+    """A check of the program's own and a reshape are how a wrong count of devices shows."""
+    is_checked = crash.raised("AssertionError") or not crash.beneath_user
+    return is_checked or "cannot reshape" in crash.message
 
 
 def gets_further(first: Graph, second: Graph) -> bool:
@@ -132,7 +138,7 @@ def needs_devices(graph: Graph, crash: Crash, count: int) -> Stop:
     kind = machine_of(graph).kind
     example = f"{kind if kind in _NODES else 'gpu'}:{count}"
     reason = f"the program is written for more devices than the one here, such as {count}"
-    return Stop(reason, _name_the_target(graph, example), crash.span)
+    return Stop(reason, _name_the_target(graph, example), crash.span, count)
 
 
 def _name_the_target(graph: Graph, example: str) -> str:

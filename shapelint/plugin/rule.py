@@ -38,7 +38,9 @@ class Rule:
     `raises` names the exceptions that the fault ends in. A crash with one of them is not reported
     a second time when this rule has found its cause in the source.
 
-    A check of a trace is asked about guessed data only if it holds for `any_shapes`.
+    A check of a trace is asked about guessed data only if it holds for `any_shapes`. A crash of
+    such a rule is never put down to a guess. One that holds for `any_sizes`, a fault in the number
+    of axes, is not put down to a guessed size.
     """
 
     name: str
@@ -46,6 +48,7 @@ class Rule:
     page: str | None
     raises: tuple[str, ...] = ()
     any_shapes: bool = False
+    any_sizes: bool = False
     family: str = field(default="", init=False)
     source_checks: list[SourceCheck] = field(default_factory=list, init=False)
     trace_checks: list[TraceCheck] = field(default_factory=list, init=False)

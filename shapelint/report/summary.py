@@ -100,6 +100,7 @@ def _ending(results: Sequence[EntryResult], report: Report, view: View) -> Itera
 def _how_traced(result: EntryResult, view: View) -> Iterator[str]:
     entry = result.entry
     origin = [f"from {entry.source}"] * bool(entry.source)
+    origin += [f"sets {', '.join(name for name, _ in entry.env)}"] * bool(entry.env)
     origin += [f"made up {' '.join(entry.made_up)}"] * bool(entry.made_up)
     if origin:
         yield f"  command: {'; '.join(origin)}"

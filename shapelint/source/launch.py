@@ -47,6 +47,7 @@ def launch(index: Index, imports: Imports, file: File, command: Command, chosen:
         command=(*start, *command.arguments),
         source=command.source,
         made_up=command.made_up,
+        env=command.env,
         import_path=tuple(folder for folder in dict.fromkeys(folders) if folder != implied),
     )
 

@@ -78,6 +78,6 @@ from shapelint.plugin import Rule, Severity
 from shapelint.plugin.checkpoint import Kind
 from shapelint_rules.checkpoint.telling import report
 
-RULE = Rule("checkpoint-renamed", Severity.ERROR, __doc__)
+RULE = Rule("checkpoint-renamed", Severity.ERROR, __doc__, any_shapes=True)
 
 report(RULE, {Kind.RENAMED, Kind.WRAPPED, Kind.STACKED})

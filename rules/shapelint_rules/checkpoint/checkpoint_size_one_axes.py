@@ -51,6 +51,6 @@ from shapelint.plugin import Rule, Severity
 from shapelint.plugin.checkpoint import Kind
 from shapelint_rules.checkpoint.telling import report
 
-RULE = Rule("checkpoint-size-one-axes", Severity.ERROR, __doc__)
+RULE = Rule("checkpoint-size-one-axes", Severity.ERROR, __doc__, any_shapes=True)
 
 report(RULE, {Kind.SIZE_ONE_AXES})

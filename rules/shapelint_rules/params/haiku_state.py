@@ -32,7 +32,7 @@ from shapelint.plugin import Finding, Rule, Severity, Tier
 from shapelint.plugin.trace import Crash, Graph
 from shapelint_rules.causes.labels import at, finding
 
-RULE = Rule("haiku-state", Severity.ERROR, __doc__)
+RULE = Rule("haiku-state", Severity.ERROR, __doc__, any_shapes=True)
 
 
 @RULE.on_crash(Tier.VARIABLES)

@@ -33,7 +33,7 @@ from shapelint.plugin.trace import Crash, Graph
 from shapelint_rules.causes.labels import finding
 from shapelint_rules.params.applications import applied_here
 
-RULE = Rule("immutable-collection", Severity.ERROR, __doc__)
+RULE = Rule("immutable-collection", Severity.ERROR, __doc__, any_shapes=True)
 
 
 @RULE.on_crash(Tier.VARIABLES)

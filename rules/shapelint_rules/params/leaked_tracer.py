@@ -52,7 +52,7 @@ from shapelint.plugin.trace import Crash, Frame, Graph, Parameter
 from shapelint_rules.causes.labels import at, finding, made_at
 from shapelint_rules.causes.tracers import leak_causes
 
-RULE = Rule("leaked-tracer", Severity.ERROR, __doc__)
+RULE = Rule("leaked-tracer", Severity.ERROR, __doc__, any_shapes=True)
 
 
 @RULE.on_crash(Tier.VARIABLES)

@@ -33,7 +33,7 @@ from shapelint.plugin.trace import Crash, Graph
 from shapelint_rules.causes.labels import at, finding
 from shapelint_rules.params.applications import applied_here, created_in, given_to_it, init_for
 
-RULE = Rule("missing-collection", Severity.ERROR, __doc__)
+RULE = Rule("missing-collection", Severity.ERROR, __doc__, any_shapes=True)
 
 
 @RULE.on_crash(Tier.VARIABLES)

@@ -36,7 +36,7 @@ from shapelint.plugin.trace import Crash, Graph, names_of
 from shapelint_rules.causes.labels import at, finding
 from shapelint_rules.params.applications import applied_here, given_to_it, transforms_around
 
-RULE = Rule("missing-rng", Severity.ERROR, __doc__)
+RULE = Rule("missing-rng", Severity.ERROR, __doc__, any_shapes=True)
 
 
 @RULE.on_crash(Tier.VARIABLES)

@@ -33,7 +33,7 @@ from shapelint.plugin.trace import Crash, Graph
 from shapelint_rules.causes.labels import at, finding
 from shapelint_rules.params.applications import applied_here, given_to_it, init_for
 
-RULE = Rule("params-level", Severity.ERROR, __doc__)
+RULE = Rule("params-level", Severity.ERROR, __doc__, any_shapes=True)
 
 
 @RULE.on_crash(Tier.SETUP)

@@ -40,7 +40,7 @@ from shapelint_rules.causes.joining import joined
 from shapelint_rules.causes.ranking import blame
 from shapelint_rules.causes.sides import unequal_arrays
 
-RULE = Rule("concat-rank", Severity.ERROR, __doc__)
+RULE = Rule("concat-rank", Severity.ERROR, __doc__, any_sizes=True)
 
 
 @RULE.on_crash(Tier.OPERATION)

@@ -45,7 +45,7 @@ from shapelint_rules.causes.objects import set_up
 from shapelint_rules.causes.ranking import blame, causes_of
 from shapelint_rules.causes.sides import Side, of_rank
 
-RULE = Rule("grad-non-scalar", Severity.ERROR, __doc__)
+RULE = Rule("grad-non-scalar", Severity.ERROR, __doc__, any_sizes=True)
 
 
 @RULE.on_crash(Tier.TRANSFORM)

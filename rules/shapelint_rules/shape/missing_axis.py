@@ -40,7 +40,7 @@ from shapelint_rules.causes.operands import arrays_in, assigned_on_line, listed
 from shapelint_rules.causes.ranking import blame
 from shapelint_rules.causes.sides import Side, of_rank, unequal_arrays
 
-RULE = Rule("missing-axis", Severity.ERROR, __doc__)
+RULE = Rule("missing-axis", Severity.ERROR, __doc__, any_sizes=True)
 
 _TOO_FEW = re.compile(
     r"[Tt]oo many indices|out of bounds for array of dimension|permutation|axes don't match"

@@ -15,6 +15,7 @@ from shapelint.source.commands.hydra import complete_overrides
 from shapelint.source.commands.listing import list_files
 from shapelint.source.commands.parsers import read_interface
 from shapelint.source.commands.values import Values
+from shapelint.source.commands.variables import variables_for
 from shapelint.source.index import File
 
 _MAX_CANDIDATES = 40
@@ -46,6 +47,7 @@ class Command:
     import_path: tuple[str, ...] = ()
     source: str = ""
     module: str = ""  # if a document runs it with `-m`
+    env: tuple[tuple[str, str], ...] = ()
 
 
 class CommandFinder:
@@ -81,7 +83,8 @@ class CommandFinder:
             if rank < best_rank:
                 source = f"{os.path.relpath(each.path, self._root)}:{each.line}"
                 words, made_up = tuple(arguments.words), tuple(arguments.made_up)
-                best = Command(words, made_up, folder, each.import_path, source, each.module)
+                env = variables_for(each.variables, code)
+                best = Command(words, made_up, folder, each.import_path, source, each.module, env)
                 best_rank = rank
         return best
 

@@ -40,6 +40,7 @@ class Documented:
     cwd: str  # empty if the command names the script by a path that it no longer has
     import_path: tuple[str, ...]
     module: str  # if it is run with `-m`
+    variables: tuple[tuple[str, str], ...]
 
 
 class Documents:
@@ -84,7 +85,8 @@ class Documents:
         beside = os.path.relpath(beside, cwd or self._root)
         arguments = tuple(_spelled_out(word, beside) for word in command.words[is_module + 1 :])
         module = target if is_module and cwd else ""
-        yield Documented(path, command.line, kind, arguments, cwd, import_path, module)
+        variables = tuple((name, _spelled_out(text, beside)) for name, text in command.variables)
+        yield Documented(path, command.line, kind, arguments, cwd, import_path, module, variables)
 
     def _working_folders(self, beside: str, moves: Sequence[str]) -> Iterator[str]:
         """A document is read from its own folder or one above, and a `cd` may still hold."""
@@ -179,7 +181,7 @@ def _launches(text: str) -> Iterator[ShellCommand]:
                 target = os.path.relpath(target, cwd)
             line = text.count("\n", 0, max(0, text.find(f'{os.path.basename(target)}"'))) + 1
             start = ("-m", target) if key == "module" else (target,)
-            path = str(launch.get("env", {}).get("PYTHONPATH", "")).split(":")
-            yield ShellCommand(line, (*start, *words), (cwd,), tuple(filter(None, path)))
+            variables = tuple((name, str(text)) for name, text in launch.get("env", {}).items())
+            yield ShellCommand(line, (*start, *words), (cwd,), variables)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return  # not what VS Code would accept either

@@ -36,7 +36,11 @@ class ShellCommand:
     line: int
     words: tuple[str, ...]  # ("train.py", ...) or ("-m", "pkg.train", ...)
     moves: tuple[str, ...]  # what each `cd` before it was given
-    python_path: tuple[str, ...]
+    variables: tuple[tuple[str, str], ...]  # all that are set for it, exported or not
+
+    @property
+    def python_path(self) -> list[str]:
+        return [each for each in dict(self.variables).get("PYTHONPATH", "").split(":") if each]
 
 
 def python_commands(text: str, *, makefile: bool = False) -> Iterator[ShellCommand]:
@@ -107,8 +111,11 @@ class _Shell:
                 pass
             case words:
                 if command := _after_python(words):
-                    path = (self.variables | assigned).get("PYTHONPATH", "").split(":")
-                    yield ShellCommand(line, command, self.moves, tuple(filter(None, path)))
+                    launcher = map(
+                        _ASSIGNMENT.fullmatch, words[: -len(command)]
+                    )  # `env A=1 python`
+                    given = self.variables | assigned | {f[1]: f[2] for f in launcher if f}
+                    yield ShellCommand(line, command, self.moves, tuple(given.items()))
 
     def expand(self, word: str) -> str:
         return _PART.sub(self._part, word)[:_MAX_WORD]
