@@ -5,6 +5,7 @@ import textwrap
 
 import pytest
 
+from shapelint.worker import keeping_warm
 from warm import WarmInterpreters
 
 
@@ -32,9 +33,23 @@ def project(tmp_path):
     return write
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def warm():
-    """For the rest of the module, dry traces skip the guard and the imports: see `warm.py`."""
-    with WarmInterpreters() as interpreters, pytest.MonkeyPatch.context() as patch:
-        patch.setattr("shapelint.worker.guarded._keep", interpreters.keep)
+    """For real runs: see `warm.py`."""
+    with WarmInterpreters() as interpreters:
         yield interpreters
+
+
+@pytest.fixture(scope="session", autouse=True)
+def warm_tracers():
+    """All dry traces made in this process share warm tracers, as those of `--watch` do."""
+    with keeping_warm(max_idle=6), pytest.MonkeyPatch.context() as patch:
+        # With PYTEST_CURRENT_TEST, each test would have an environment of its own.
+        patch.setattr("_pytest.runner._update_current_test_var", lambda *_: None)
+        yield
+
+
+@pytest.fixture
+def no_warm_tracers(monkeypatch):
+    """Traces are cold, unless the test or a command that it runs keeps tracers of its own."""
+    monkeypatch.setattr("shapelint.worker.warm.pool._pools", [])

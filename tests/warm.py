@@ -1,7 +1,6 @@
-"""Runs programs, for real or dry, in forks of an interpreter that has already imported JAX.
+"""Runs programs for real, in forks of an interpreter that has already imported JAX.
 
-Importing is most of what a small program costs. A fork has no guard and no limits, so this is for
-our own samples, and for tests of what the tracer sees rather than of how it is started.
+Importing is most of what a small program costs. These runs have no tracer, guard or limits.
 """
 
 import json
@@ -12,8 +11,6 @@ import tempfile
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
-
-from shapelint.worker.job import Outcome, Tier
 
 SERVER = Path(__file__).with_name("warm_server.py")
 # Not Haiku, some of whose functions must be hooked while it is being imported.
@@ -42,19 +39,6 @@ class WarmInterpreters(ExitStack):
             order = {"words": words, "cwd": str(cwd), "env": env or {}, "output": output.name}
             print(json.dumps(order), file=server.stdin, flush=True)
             return int(server.stdout.readline()), output.read().decode(errors="replace")
-
-    def keep(self, plan, cancel):
-        """In place of `shapelint.worker.guarded._keep`."""
-        job, scratch = plan.job, plan.scratch
-        if plan.rehearsal:
-            return Outcome(None, 0, "exit", "", Tier.NAMESPACES)
-        scratch.path.mkdir()
-        try:
-            python, *words = scratch.boot_command(job, job.root)
-            status, output = self.run(python, words, job.cwd, job.env)
-            return Outcome(scratch.record(), status, "exit", output, Tier.NAMESPACES)
-        finally:
-            scratch.remove()
 
     def _start(self, python, platforms, *modules):
         env = {**os.environ, "JAX_PLATFORMS": platforms, "JAX_DISABLE_MOST_OPTIMIZATIONS": "1"}

@@ -19,6 +19,15 @@ def trace_all(
     """In the order given. An exception, Ctrl-C too, ends every trace before it goes on."""
     if not work:
         return []
+    from shapelint.worker import keeping_warm
+
+    with keeping_warm():
+        return _trace_all(work, jobs, progress)
+
+
+def _trace_all(
+    work: Sequence[tuple[Workspace, Entry]], jobs: int, progress: Progress
+) -> list[EntryResult]:
     from shapelint.engine.tracing import trace_entry  # a source check never needs the graph
 
     if min(jobs, len(work)) > 1:

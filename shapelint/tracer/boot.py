@@ -21,9 +21,17 @@ def main() -> None:
         orders = json.load(file)
     request = orders["request"]
     _load_package()
-    if orders["guard"] is not None:
-        _load("guard").install(request["root"], request["real_root"], **orders["guard"])
-    _load("session").run(request, _sender(orders["record"]))
+    guard = orders["guard"]
+    if guard is not None:
+        _load("guard.bytecode").reuse_installed()
+    if orders.get("warm"):
+        _load("warm.server").Server(_load("session").Session, orders, _sender).serve()
+        return
+    if guard is not None:
+        _load("guard").enter_project(request["root"], request["real_root"], **guard)
+    session = _load("session").Session(request, _sender(orders["record"]))
+    session.install()
+    session.run(request)
 
 
 def _load_package() -> None:

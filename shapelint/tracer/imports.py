@@ -70,6 +70,12 @@ def when_imported(name: str, callback: Callback) -> None:
         sys.meta_path.insert(0, _watcher)
 
 
+def announce(name: str, module: Any) -> None:
+    """For a module that has come into `sys.modules` without being loaded."""
+    for callback in _watcher.callbacks.pop(name, ()):
+        callback(module)
+
+
 def forget_callbacks() -> None:
     _watcher.callbacks.clear()
     if _watcher in sys.meta_path:

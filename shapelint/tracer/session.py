@@ -64,7 +64,7 @@ class Session:
         self.dry = Dry(self.tape)
         self.host = Host(self.tape, self.dry)
         self._loops = Hooks(self.tape, self.dry, request, self._finish)
-        self._reads = Reads(request["root"], request["real_root"])
+        self.reads = Reads(request["root"], request["real_root"])
         self._bodies = Bodies(self.tape)
         self._failures = Failures(self.tape, self._bodies, self.host)
         self._watch = Watch(self.tape, self._failures)
@@ -134,7 +134,7 @@ class Session:
             gc.set_threshold(*_COLLECT_AFTER)
             sparse.install()
             unattended.install()
-            self._reads.install()
+            self.reads.install()
             self.host.install()
             if self._stand_ins:
                 self._stand_ins.install()
@@ -147,7 +147,7 @@ class Session:
         if not tape.dry:
             return
         self.dry.placeholders.other_values = request.get("other_values", False)
-        self._reads.set_project(root, real_root)
+        self.reads.set_project(root, real_root)
         self._loops = Hooks(tape, self.dry, request, self._finish)
         self._loops.install()
         rewrites = [self._loops.rewrite, rewrite_endings]
@@ -258,7 +258,7 @@ class Session:
             "classes": self._user_classes(),
             "used_placeholders": self.dry.placeholders.made,
             "accelerator_kernels": any(name in sys.modules for name in _ACCELERATOR_KERNELS),
-            "reads": self._reads.to_record() if self.tape.dry else [],
+            "reads": self.reads.to_record() if self.tape.dry else [],
             "stand_ins": self._stand_ins.to_record() if self._stand_ins else [],
             "sites": self.host.to_record(),
             "machine": self._target.to_record(),
@@ -287,9 +287,3 @@ def _is_usage_error(error: Exception) -> bool:
     """Whether a parser of command lines refused the arguments."""
     homes = {kind.__module__.partition(".")[0] for kind in type(error).__mro__}
     return not homes.isdisjoint(("argparse", "optparse", "absl", "click", "tyro", "fire"))
-
-
-def run(request: dict[str, Any], send: Callable[[bytes], None]) -> None:
-    session = Session(request, send)
-    session.install()
-    session.run(request)

@@ -12,14 +12,11 @@ from pathlib import Path
 
 from shapelint.errors import UserError
 from shapelint.worker.job import Job, Outcome, Tier
-from shapelint.worker.launch import LaunchPlan
+from shapelint.worker.launch import CANCEL_POLL, LaunchPlan, keeper_command
 from shapelint.worker.scratch import Scratch
+from shapelint.worker.warm import pool
 
 _FORCE = "SHAPELINT_GUARD"
-_CANCEL_POLL = 0.05  # seconds
-# The keeper finds shapelint where we did, but the standard library first: under `python -m` our
-# path begins with the user's project.
-_KEEPER = "import sys; sys.path += sys.argv[1:]; from shapelint.worker.keeper import main; main()"
 _probing = threading.Lock()
 
 
@@ -32,14 +29,17 @@ def best_tier() -> Tier:
 def run_guarded(job: Job, cancel: threading.Event | None = None) -> Outcome:
     """Run `job` to its end or to a limit. Nothing that it started or wrote is left afterwards."""
 
-    def attempt(*tiers: Tier) -> Outcome:
-        return _keep(LaunchPlan(job, list(tiers), Scratch.unused(), _bytecode_folder()), cancel)
+    def plan(*tiers: Tier) -> LaunchPlan:
+        return LaunchPlan(job, list(tiers), Scratch.unused(), _bytecode_folder())
 
-    if sys.platform != "linux" or os.environ.get(_FORCE):
-        return attempt(best_tier())
-    outcome = attempt(Tier.NAMESPACES, Tier.LANDLOCK)  # not every project can be overlaid
+    is_settled = sys.platform != "linux" or os.environ.get(_FORCE)
+    # Not every project can be overlaid.
+    tiers = [best_tier()] if is_settled else [Tier.NAMESPACES, Tier.LANDLOCK]
+    outcome = pool.run_warm(plan(*tiers), best_tier, cancel) or _keep(plan(*tiers), cancel)
     # The probe costs a process, and is needed only to tell whose fault a failure is.
-    return attempt(Tier.AUDIT) if outcome.guard is None and best_tier() is Tier.AUDIT else outcome
+    if outcome.guard is None and not is_settled and best_tier() is Tier.AUDIT:
+        return _keep(plan(Tier.AUDIT), cancel)
+    return outcome
 
 
 @functools.cache
@@ -75,7 +75,7 @@ def _keep(plan: LaunchPlan, cancel: threading.Event | None) -> Outcome:
     with open(lifeline_start, "wb") as lifeline:
         with open(lifeline_end, "rb") as keeper_input:
             keeper = subprocess.Popen(
-                [sys.executable, "-I", "-S", "-c", _KEEPER, *filter(None, sys.path)],
+                keeper_command("shapelint.worker.keeper"),
                 stdin=keeper_input,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
@@ -106,4 +106,4 @@ def _await_answer(
         if cancel is not None and cancel.is_set():
             hang_up()
         with contextlib.suppress(subprocess.TimeoutExpired):
-            return keeper.communicate(timeout=_CANCEL_POLL)
+            return keeper.communicate(timeout=CANCEL_POLL)

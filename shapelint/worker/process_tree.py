@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import time
+from collections.abc import Collection
 
 import psutil
 
@@ -46,14 +47,15 @@ class Gauge:
         return self._processes
 
 
-def kill_descendants(group: int) -> None:
+def kill_descendants(group: int, spared: Collection[psutil.Process] = ()) -> None:
     """Kill our descendants, and the process group: outside Linux, an orphan is only in that."""
     if sys.platform not in ("linux", "win32"):
         with contextlib.suppress(OSError):
             os.killpg(group, signal.SIGKILL)
     deadline = time.monotonic() + _KILL_PATIENCE
     while time.monotonic() < deadline:
-        living = [child for child in psutil.Process().children(recursive=True) if _lives(child)]
+        descendants = psutil.Process().children(recursive=True)
+        living = [child for child in descendants if child not in spared and _lives(child)]
         if not living:
             return
         for child in living:

@@ -34,17 +34,17 @@ class Scratch:
         folder.mkdir(exist_ok=True)
         return folder
 
-    def boot_command(self, job: Job, root: Path, guard: dict[str, Any] | None = None) -> list[str]:
-        """Write the orders that `boot.py` reads, and return the command that starts it."""
-        orders = {
-            "request": {**job.request, "root": str(root), "real_root": str(job.root)},
-            "record": str(self.path / "record"),
-            "guard": guard,
-        }
+    def orders(self, job: Job, root: Path, guard: dict[str, Any] | None = None) -> dict[str, Any]:
+        """What `boot.py` needs to run `job` on the project at `root`."""
+        request = {**job.request, "root": str(root), "real_root": str(job.root)}
+        return {"request": request, "record": str(self.path / "record"), "guard": guard}
+
+    def boot_command(self, job: Job, orders: dict[str, Any]) -> list[str]:
+        """Write the orders where `boot.py` reads them, and return the command that starts it."""
         file = self.path / "orders.json"
         file.write_text(json.dumps(orders))
         # The audit tier lives in Python, so `boot.py` raises it first and then runs `site`.
-        flags = ["-S"] if guard and guard["tier"] is Tier.AUDIT else []
+        flags = ["-S"] if orders["guard"] and orders["guard"]["tier"] is Tier.AUDIT else []
         return [str(job.python), *flags, str(BOOT), str(file)]
 
     def record(self) -> bytes | None:
@@ -62,6 +62,15 @@ class Scratch:
 
     def touch(self) -> None:
         os.utime(self.path)
+
+    def clear(self) -> None:
+        """Empty the folder but keep it, since a guard in force knows it by its inode."""
+        self.path.chmod(stat.S_IRWXU)
+        for entry in self.path.iterdir():
+            if entry.is_dir() and not entry.is_symlink():
+                Scratch(entry).remove()
+            else:
+                entry.unlink()
 
     def remove(self) -> None:
         unlocked = set()

@@ -44,7 +44,7 @@ def run_unguarded(job: Job) -> Outcome:
 def _start(job: Job, scratch: Scratch) -> subprocess.Popen[bytes]:
     try:
         return subprocess.Popen(
-            scratch.boot_command(job, job.root),
+            scratch.boot_command(job, scratch.orders(job, job.root)),
             cwd=job.cwd,
             env=os.environ | job.env,
             close_fds=False,  # what the shell handed us, as in `3<data`, is the program's

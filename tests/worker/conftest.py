@@ -18,7 +18,7 @@ SESSION = Path(__file__).parent / "samples" / "session"
 
 
 @pytest.fixture(autouse=True)
-def temporary_folder(monkeypatch, tmp_path_factory):
+def temporary_folder(monkeypatch, tmp_path_factory, no_warm_tracers):
     """A home and a temporary folder of the test's own. The second is short, to hold sockets."""
     monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))

@@ -9,7 +9,7 @@ import os
 import re
 import sys
 from importlib.machinery import EXTENSION_SUFFIXES
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..patching import around
 
@@ -57,6 +57,7 @@ _TRANSPARENT = {
 }
 _NOT_FILES = re.compile(r"/(dev/(?!shm(/|$))|proc/|sys/)")
 _THROUGH_PROC = re.compile(r"/proc/[^/]+/(cwd|root|fd/\d+)/")
+_IMPORTERS = re.compile(r"importlib|\.warm\.")
 _MAX_PATHS = 50_000
 
 
@@ -77,6 +78,13 @@ class _Watched:
 
     def __hash__(self) -> int:
         return hash(self.__wrapped__)
+
+
+class Seen(NamedTuple):
+    existed: dict[str, bool]
+    listed: set[str]
+    searched: set[str]
+    unseen: set[str]
 
 
 class Reads:
@@ -112,6 +120,18 @@ class Reads:
             for name in names:
                 around(module, name)(self._read_natively)
 
+    def take(self) -> Seen:
+        """Forget what has been noted so far, and return it."""
+        seen = Seen(self._existed, self._listed, self._searched, self._unseen)
+        self._existed, self._listed, self._searched, self._unseen = {}, set(), set(), set()
+        return seen
+
+    def add(self, seen: Seen) -> None:
+        self._existed = {**seen.existed, **self._existed}
+        self._listed |= seen.listed
+        self._searched |= seen.searched
+        self._unseen |= seen.unseen
+
     def to_record(self) -> list[Any]:
         unseen = {*self._unseen, *(name for name in _UNSEEN_MODULES if name in sys.modules)}
         standard = os.path.dirname(os.__file__)
@@ -146,7 +166,7 @@ class Reads:
             folder = self._note(os.curdir if arguments[0] is None else arguments[0])
             caller = sys._getframe(2).f_globals.get("__name__", "")
             if folder:
-                by_import = "importlib" in caller and "resources" not in caller
+                by_import = bool(_IMPORTERS.search(caller)) and "resources" not in caller
                 (self._searched if by_import else self._listed).add(folder)
             elif isinstance(arguments[0], int) and caller != "shutil":
                 self._unseen.add("a folder listed by its descriptor")

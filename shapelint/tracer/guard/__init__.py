@@ -5,12 +5,9 @@ from __future__ import annotations
 import os
 import sys
 
-from . import bytecode
 
-
-def install(root: str, real_root: str, tier: str, writable: list[str]) -> None:
+def enter_project(root: str, real_root: str, tier: str, writable: list[str]) -> None:
     """The first of the `writable` folders is the scratch folder."""
-    bytecode.reuse_installed()
     if tier == "namespaces":
         return
 

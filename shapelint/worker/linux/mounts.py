@@ -11,21 +11,23 @@ from shapelint.worker.linux.system import call
 
 _NOSUID_NODEV_NOEXEC = 0b1110
 _BIND, _RECURSIVE, _PRIVATE = 0x1000, 0x4000, 0x40000
+_DETACH = 2
 _MOUNT_SETATTR, _AT_FDCWD, _AT_RECURSIVE, _READ_ONLY = 442, -100, 0x8000, 1
 _TEMPORARY_FOLDERS = ("/tmp", "/var/tmp", "/dev/shm")
 _SMALL_FILE = 1 << 16
 
 
 class Overlays:
-    def __init__(self, layers: Path, privileged: bool) -> None:
+    """Creating this leaves only `keep` writable. A warm tracer covers and uncovers many times."""
+
+    def __init__(self, layers: Path, privileged: bool, keep: list[Path], limit: int) -> None:
         self._layers = layers
         self._privileged = privileged
+        self._keep = keep
+        self._limit = limit
         self._mount_points = _mount_points()
         self._count = 0
-
-    def cover(self, root: Path, cwd: Path, keep: list[Path], limit: int) -> list[Path]:
-        """Leave only `keep` really writable, and return the folders that now seem so."""
-        self._require_copyable(root)
+        self._mounted: list[str | Path] = []
         _mount(None, "/", flags=_RECURSIVE | _PRIVATE)
         _mount("proc", "/proc", "proc", _NOSUID_NODEV_NOEXEC)
         for folder in keep:
@@ -33,8 +35,13 @@ class Overlays:
         _set_read_only("/", True, _AT_RECURSIVE)
         for folder in (*keep, Path("/proc")):
             _set_read_only(folder, False)
+
+    def cover(self, root: Path, cwd: Path, sockets: set[str]) -> list[Path]:
+        """Hide `sockets`, and return the folders that now seem writable."""
+        self._require_copyable(root)
+        self._layers.mkdir(exist_ok=True)
         if not self._layers_work():
-            _mount("tmpfs", self._layers, "tmpfs", options=f"size={limit}")
+            self._mount("tmpfs", self._layers, "tmpfs", options=f"size={self._limit}")
 
         # All are built aside before any is put in place, so that each is made of the real folder.
         stand_ins = {root: self._stand_in(root)}
@@ -42,11 +49,32 @@ class Overlays:
             if not folder.is_relative_to(root):
                 with contextlib.suppress(OSError):  # then it stays read-only
                     stand_ins[folder] = self._stand_in(folder)
-        moves = [(_pin(stand_ins[folder]), folder, _RECURSIVE) for folder in sorted(stand_ins)]
-        moves += [(_pin(folder), folder, 0) for folder in keep]
-        for source, target, recursive in moves:
-            _mount(source, target, flags=_BIND | recursive)
+        with contextlib.ExitStack() as pins:
+            moves = [(_pin(stand_ins[each], pins), each, _RECURSIVE) for each in sorted(stand_ins)]
+            moves += [(_pin(folder, pins), folder, 0) for folder in self._keep]
+            for source, target, recursive in moves:
+                self._mount(source, target, flags=_BIND | recursive)
+        for path in sockets:
+            with contextlib.suppress(OSError):  # gone, or out of our reach as of the program's
+                if Path(path).is_socket():
+                    self._mount(os.devnull, path, flags=_BIND)
         return list(stand_ins)
+
+    def uncover(self) -> None:
+        while self._mounted:
+            target = self._mounted.pop()
+            call("umount2", os.fsencode(target), _DETACH, purpose=f"unmounting {target}")
+
+    def _mount(
+        self,
+        source: str | Path,
+        target: str | Path,
+        kind: str = "",
+        flags: int = 0,
+        options: str = "",
+    ) -> None:
+        _mount(source, target, kind, flags, options)
+        self._mounted.append(target)
 
     def _require_copyable(self, root: Path) -> None:
         if root == root.parent:
@@ -86,24 +114,21 @@ class Overlays:
             try:
                 self._imitate(real, stand_in)
             except OSError:
-                _mount(real, stand_in, flags=_BIND | _RECURSIVE)
+                self._mount(real, stand_in, flags=_BIND | _RECURSIVE)
                 _set_read_only(stand_in, True, _AT_RECURSIVE)
         elif real.is_file() and real.stat().st_size <= _SMALL_FILE:
             shutil.copy2(real, stand_in)
         elif real.is_file():
             stand_in.touch()
-            _mount(real, stand_in, flags=_BIND)
+            self._mount(real, stand_in, flags=_BIND)
 
     def _overlay(self, real: Path, target: Path) -> None:
         layers = {"lowerdir": real, "upperdir": self._new_folder(), "workdir": self._new_folder()}
         # Descriptors stand for the paths, whose commas and colons would be read as separators.
-        with contextlib.ExitStack() as descriptors:
+        with contextlib.ExitStack() as pins:
             options = ["volatile", "redirect_dir=on" if self._privileged else "userxattr"]
-            for role, path in layers.items():
-                descriptor = os.open(path, os.O_PATH)
-                descriptors.callback(os.close, descriptor)
-                options.append(f"{role}=/proc/self/fd/{descriptor}")
-            _mount("overlay", target, "overlay", options=",".join(options))
+            options += [f"{role}={_pin(path, pins)}" for role, path in layers.items()]
+            self._mount("overlay", target, "overlay", options=",".join(options))
 
     def _new_folder(self) -> Path:
         self._count += 1
@@ -116,13 +141,6 @@ def listening_sockets() -> set[str]:
     """The paths of this network's Unix sockets, which a read-only mount leaves open."""
     rows = (line.split(None, 7) for line in Path("/proc/net/unix").read_bytes().splitlines())
     return {os.fsdecode(row[7]) for row in rows if len(row) == 8 and row[7].startswith(b"/")}
-
-
-def hide(sockets: set[str]) -> None:
-    for path in sockets:
-        with contextlib.suppress(OSError):  # gone, or out of our reach as of the program's
-            if Path(path).is_socket():
-                _mount(os.devnull, path, flags=_BIND)
 
 
 def _customary_folders(cwd: Path) -> set[Path]:
@@ -138,9 +156,11 @@ def _mount_points() -> list[str]:
     return [os.fsdecode(point) for point in points]
 
 
-def _pin(folder: Path) -> str:
-    """A name for `folder` that later mounts do not hide. It lasts until the program starts."""
-    return f"/proc/self/fd/{os.open(folder, os.O_PATH)}"
+def _pin(folder: Path, pins: contextlib.ExitStack) -> str:
+    """A name for `folder` that later mounts do not hide. It lasts as long as `pins`."""
+    descriptor = os.open(folder, os.O_PATH)
+    pins.callback(os.close, descriptor)
+    return f"/proc/self/fd/{descriptor}"
 
 
 def _mount(

@@ -12,8 +12,10 @@ import resource
 import signal
 import socket
 import struct
+import threading
+from collections.abc import Callable
 from pathlib import Path
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 from shapelint.worker.linux.system import call, die_with_parent
 
@@ -22,6 +24,13 @@ _NEW_PIDS, _NEW_NETWORK = 0x20000000, 0x40000000
 _SIOCSIFFLAGS, _IFF_UP = 0x8914, 1
 _EVERY_USER = [b"0", b"0", b"4294967295"]  # the uid_map outside all user namespaces
 _CLOSE_RANGE, _LAST_DESCRIPTOR = 436, 0xFFFFFFFF
+
+
+class Errand(NamedTuple):
+    """Work for process 1 beside its waiting, and the one descriptor that it needs."""
+
+    run: Callable[[], None]
+    descriptor: int
 
 
 class Namespaces:
@@ -39,13 +48,15 @@ class Namespaces:
         with socket.socket() as handle:
             fcntl.ioctl(handle, _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _IFF_UP))
 
-    def fork_program(self) -> None:
+    def fork_program(self, errand: Errand | None = None) -> None:
         """Return in a child: process 1 is deaf to signals that it has no handler for."""
         program = os.fork()
         if not program:
             os.setsid()  # so that signalling its own group does not reach the two relays
             return
-        _become_relay(program, keep=self._status_writer)
+        _become_relay(program, self._status_writer, *([errand.descriptor] if errand else []))
+        if errand:
+            threading.Thread(target=errand.run, daemon=True).start()
         while True:
             pid, status = os.wait()
             if pid == program:
@@ -68,7 +79,7 @@ def _unshare() -> bool:
 
 
 def _stand_for_program(init: int, status_reader: int) -> NoReturn:
-    _become_relay(init, keep=status_reader)
+    _become_relay(init, status_reader)
     os.waitpid(init, 0)
     status = int(os.read(status_reader, 16) or -signal.SIGKILL)
     if status < 0:
@@ -78,12 +89,15 @@ def _stand_for_program(init: int, status_reader: int) -> NoReturn:
     os._exit(status)
 
 
-def _become_relay(child: int, keep: int) -> None:
+def _become_relay(child: int, *keep: int) -> None:
     def pass_on(number: int, _frame: object) -> None:
         with contextlib.suppress(ProcessLookupError):
             os.kill(child, number)
 
     signal.signal(signal.SIGTERM, pass_on)
     # `subprocess` waits for every copy of one of these descriptors to close.
-    os.closerange(3, keep)
-    call("syscall", _CLOSE_RANGE, keep + 1, _LAST_DESCRIPTOR, 0, purpose="close_range")
+    first = 3
+    for kept in sorted(keep):
+        os.closerange(first, kept)
+        first = kept + 1
+    call("syscall", _CLOSE_RANGE, first, _LAST_DESCRIPTOR, 0, purpose="close_range")

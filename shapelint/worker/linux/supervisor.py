@@ -69,11 +69,13 @@ class Supervisor:
         self._keeper_end, self._program_end = socket.socketpair()
         self._can_read = bool(self._questions) and system.can_read_memory_of_children()
 
-    def confine(self) -> None:
+    def confine(self, *, must_answer: bool = False) -> None:
         """Call in the program, last before exec: nobody answers until then."""
-        if not self._questions or not (self._shared or ARCHITECTURE):
+        if not must_answer and not (self._questions and (self._shared or ARCHITECTURE)):
             return
         listener = seccomp.install_asking(self._rules(answered=True)) if self._can_read else None
+        if listener is None and must_answer:
+            raise OSError("seccomp's listener is not to be had")
         if listener is None:
             seccomp.install(self._rules(answered=False))
         else:
@@ -85,6 +87,9 @@ class Supervisor:
             self._keeper_end.setblocking(False)
             _, [listener], _, _ = socket.recv_fds(self._keeper_end, 1, 1)
             threading.Thread(target=self._serve, args=[listener], daemon=True).start()
+
+    def forget_program(self) -> None:
+        self._bound.clear()
 
     def _rules(self, answered: bool) -> list[Rule]:
         rules = [Rule(q.call, ASK if answered else q.unanswered, q.when) for q in self._questions]

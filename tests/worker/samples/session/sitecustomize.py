@@ -1,15 +1,27 @@
 """Stands in for the tracer's session: runs the request's code, with `request` and `send` in scope."""
 
+import importlib
 import json
 import sys
 import types
 
 
-def run(request, send):
-    def report(value):
-        send(json.dumps(value).encode())
+class Session:
+    def __init__(self, request, send):
+        self._send = send
 
-    exec(request["code"], {"request": request, "send": send, "report": report})
+    @property
+    def reads(self):
+        return importlib.import_module("_shapelint_tracer.dry_run.reads").Reads("", "")
+
+    def install(self):
+        pass
+
+    def run(self, request):
+        def report(value):
+            self._send(json.dumps(value).encode())
+
+        exec(request["code"], {"request": request, "send": self._send, "report": report})
 
 
-sys.modules["_shapelint_tracer.session"] = types.SimpleNamespace(run=run, __spec__=None)
+sys.modules["_shapelint_tracer.session"] = types.SimpleNamespace(Session=Session, __spec__=None)
