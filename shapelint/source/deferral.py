@@ -6,24 +6,14 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from shapelint.source import syntax as s
-from shapelint.source.limits import MAX_CHARACTERS
-from shapelint.source.python_ast import parse_own_syntax
 
 _SHORTEST = 150  # characters; below this, a parse of its own costs more than it may save
 _REBINDS = re.compile(r"\n\s*+(?:global|nonlocal) ")  # which the whole file must know of
 _HEADER = re.compile(r"(?:async\s++)?def\s++")
 
 
-def without_functions(code: str) -> tuple[str, dict[int, s.Function]]:
-    """The code with its longer functions emptied, and those by the offset of their names.
-
-    Nothing is left out unless Python parses the file, so no syntax error goes unseen.
-    """
-    if len(code) > MAX_CHARACTERS or "def" not in code:
-        return code, {}
-    module = parse_own_syntax(code)
-    if module is None:
-        return code, {}
+def without_functions(code: str, module: ast.Module) -> tuple[str, dict[int, s.Function]]:
+    """The code of `module` with its longer functions emptied, and those by their names' offsets."""
     lines = code.split("\n")
     starts = [0, *accumulate(len(line) + 1 for line in lines)]
 

@@ -23,9 +23,13 @@ _TOKEN = re.compile(
 _FIELD = re.compile(r"\{[^{}]{500,}")
 
 
-def check_limits(code: str) -> None:
+def check_length(code: str) -> None:
     if len(code) > MAX_CHARACTERS:
         raise Unreadable(f"longer than the limit of {MAX_CHARACTERS:,} characters")
+
+
+def check_limits(code: str) -> None:
+    check_length(code)
     if len(code) > MAX_DEPTH or sum(map(code.count, "([{")) > MAX_BRACKETS:
         _check_depth(code)
 

@@ -1,18 +1,20 @@
 """Parses with libcst. Importing this module is slow, so it is done only when a file has changed."""
 
 import ast
+import re
 import warnings
-from functools import lru_cache
 
 import libcst
 
 from shapelint.source.deferral import without_functions
-from shapelint.source.limits import check_limits
+from shapelint.source.limits import check_length, check_limits
 from shapelint.source.lower_statements import StatementLowering
+from shapelint.source.python_ast import parse_own_syntax
+from shapelint.source.reuse import Remembered, moved
 from shapelint.source.syntax import Definition, Function, Tree
 from shapelint.source.text import Positions, Text, Unreadable
 
-_REMEMBERED_FUNCTIONS = 256
+_BEFORE_DEFINITION = re.compile(r"(?<=\n\n)(?=class |def |@)")
 
 
 def parse_module(code: str) -> libcst.Module:
@@ -24,33 +26,63 @@ def parse_module(code: str) -> libcst.Module:
 
 
 def parse(text: Text) -> Tree:
-    outer, deferred = without_functions(text.code)
+    """Section by section, so that an edit costs the parse of one. Failing that, all at once."""
+    code = text.code
+    check_length(code)
     try:
-        module = parse_module(outer)
+        return _by_sections(code) or _lower(code, parse_own_syntax(code))
     except (SyntaxError, UnicodeError) as error:
         raise Unreadable(_explain(text) or f"libcst cannot parse it: {error}") from error
-    lowering = StatementLowering(text.code, deferred)
-    with warnings.catch_warnings(action="ignore"):  # of bad escapes in the user's strings
-        return Tree(lowering.block(module), lowering.rebound)
 
 
 def parse_definition(function: Function) -> Definition:
     """Of a function that `parse` left out. One that libcst refuses is never followed."""
-    start = function.body_end - len(function.source)
-    try:
-        module = _parse_function(function.source)
-    except (SyntaxError, UnicodeError, Unreadable):
+    alone = _parse_function(function.source)
+    if alone is None:
         return Definition(function.start, function.body_end, [], [], [], suspends=True)
-    lowering = StatementLowering(function.source.rjust(function.body_end))
-    lowering.at = start
-    with warnings.catch_warnings(action="ignore"):
-        (lowered,) = lowering.block(module)
-    assert isinstance(lowered, Function)
-    return lowered.definition
+    definition: Definition = moved(alone, function.body_end - len(function.source))
+    return definition
 
 
-# An edit changes one function of a file, and the server reads all the others again.
-_parse_function = lru_cache(maxsize=_REMEMBERED_FUNCTIONS)(parse_module)
+def _by_sections(code: str) -> Tree | None:
+    """None if a section is no code on its own, as when a cut falls inside a string."""
+    tree, start = Tree([], []), 0
+    for section in _BEFORE_DEFINITION.split(code):
+        alone = _parse_section(section)
+        if alone is None:
+            return None
+        tree.body += moved(alone.body, start)
+        tree.rebound += alone.rebound
+        start += len(section)
+    return tree
+
+
+@Remembered
+def _parse_section(code: str) -> Tree | None:
+    module = parse_own_syntax(code)
+    try:
+        return module and _lower(code, module)
+    except (SyntaxError, UnicodeError, Unreadable):
+        return None
+
+
+@Remembered
+def _parse_function(code: str) -> Definition | None:
+    try:
+        (function,) = _lower(code, None).body
+    except (SyntaxError, UnicodeError, Unreadable):
+        return None
+    assert isinstance(function, Function)
+    return function.definition
+
+
+def _lower(code: str, checked: ast.Module | None) -> Tree:
+    """Long functions are left for later only if Python has `checked` their syntax."""
+    outer, deferred = without_functions(code, checked) if checked else (code, {})
+    module = parse_module(outer)
+    lowering = StatementLowering(code, deferred)
+    with warnings.catch_warnings(action="ignore"):  # of bad escapes in the user's strings
+        return Tree(lowering.block(module), lowering.rebound)
 
 
 def _explain(text: Text) -> str:

@@ -4,6 +4,7 @@ import argparse
 import ast
 import dataclasses
 import json
+import random
 import typing
 from pathlib import Path
 
@@ -164,6 +165,21 @@ def test_a_function_parsed_late_is_the_same(code):
     assert any(isinstance(node, s.Function) and not node.parsed for node in late.body)
     assert summary(late.body) == summary(lowering.block(parse_module(code)))
     assert late.rebound == lowering.rebound
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_tree_after_an_edit_is_that_of_a_whole_parse(seed):
+    def summary(body):
+        return [(type(node), node.start, node.end) for node in s.walk(body)]
+
+    in_a_string = 'text = """\n\ndef f(): pass\n\nclass C: """\n'
+    decorated = "@first\n\n@second\ndef f(x): return g(x)\n"
+    pieces = [AWKWARD, MODEL, MODEL, LONG_FUNCTIONS, "# é\n", in_a_string, decorated]
+    generator = random.Random(seed)
+    for _ in range(8):
+        code = "\n".join(generator.choices(pieces, k=4))
+        whole = StatementLowering(code).block(parse_module(code))
+        assert summary(parse(Text(code)).body) == summary(whole)
 
 
 def test_a_syntax_error_in_a_function_that_is_never_needed_is_reported(project):
