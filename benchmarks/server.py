@@ -1,23 +1,29 @@
-"""How soon diagnostics follow an edit to a 1,000-line model file, with and without a trace running.
+"""How soon diagnostics follow an edit to a 1,000-line model file, against libcst's parse of it.
 
     python benchmarks/server.py [FILE]
 
 FILE is edited in the place of the generated model, which is dense code without comments. Each edit
-makes a text that the server has not seen, and is followed by the requests that an editor makes.
+makes a text that the server has not seen, moves every class and function, and is followed by the
+requests that an editor makes.
 """
 
 import asyncio
+import re
 import statistics
 import sys
 import tempfile
 import time
+import timeit
 from pathlib import Path
 
+import libcst
 import psutil
 from lsprotocol import types
 from pygls.lsp.client import LanguageClient
 
 EDITS = 100
+PARSES = 15
+TARGET = 2  # parses, at the 95th percentile
 TYPING_SECONDS = 0.1  # between the keys of a fast typist
 BLOCK = """
 
@@ -56,7 +62,7 @@ import flax.linen
 
 class Faulty(flax.linen.Module):
     def __call__(self, x):
-        return flax.linen.Dense({size})(x)
+        return flax.linen.Dense(3)(x)  # {typed}
 """
 
 
@@ -67,6 +73,7 @@ class Editor(LanguageClient):
         self.sent = []  # when each version was sent
         self.answered = []  # when diagnostics for it, or for a later one, came
         self.traces_ended = 0
+        self.after_trace = lambda: None
         self.feature(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)(lambda params: self.note(params))
         self.feature(types.WINDOW_LOG_MESSAGE)(lambda params: self.note_log(params))
 
@@ -75,11 +82,14 @@ class Editor(LanguageClient):
             self.answered += [time.perf_counter()] * (params.version + 1 - len(self.answered))
 
     def note_log(self, params):
-        self.traces_ended += "Traced to its end" in params.message
+        if "Traced to its end" in params.message:
+            self.traces_ended += 1
+            self.after_trace()
 
     def send(self):
         version = len(self.sent)
-        text = self.text + FAULT.format(size=version + 1)
+        at = re.search(r"\n\n(?=class |def |@)|\Z", self.text).start()
+        text = self.text[:at] + FAULT.format(typed="x" * version) + self.text[at:]
         self.sent.append(time.perf_counter())
         if version == 0:
             item = types.TextDocumentItem(self.uri, "python", 0, text)
@@ -110,27 +120,36 @@ def cpu_seconds(process):
     return sum(process.cpu_times()[:2])
 
 
-def show(what, seconds):
+def parse_seconds(text):
+    """The median wall time of a bare parse, while neither the server nor a trace works."""
+    return statistics.median(
+        timeit.repeat(lambda: libcst.parse_module(text), number=1, repeat=PARSES)
+    )
+
+
+def show(what, seconds, parse):
     p95 = statistics.quantiles(seconds, n=20)[-1]
-    print(f"{what:48} median {statistics.median(seconds):.3f} s   95th percentile {p95:.3f} s")
+    verdict = "ok" if p95 <= TARGET * parse else "MISSED"
+    print(
+        f"{what}: median {statistics.median(seconds):.3f} s, 95th percentile "
+        f"{p95:.3f} / {parse:.3f} s of a parse = {p95 / parse:.2f}, at most {TARGET}: {verdict}"
+    )
 
 
-async def measure(editor, server, state, before_each):
+async def measure(editor, server, state, parse):
     spent = []
     for _ in range(EDITS):
-        await before_each()
         start = cpu_seconds(server)
         editor.send()
         await editor.caught_up()
         spent.append(cpu_seconds(server) - start)
-    show(f"{state}, single edits, server CPU", spent)
-    show(f"{state}, single edits, wall", editor.waits(EDITS))
+    show(f"{state}, single edits, server CPU", spent, parse)
+    show(f"{state}, single edits", editor.waits(EDITS), parse)
     for _ in range(EDITS):
-        await before_each()
         editor.send()
         await asyncio.sleep(TYPING_SECONDS)
     await editor.caught_up()
-    show(f"{state}, {1 / TYPING_SECONDS:.0f} keys a second, wall", editor.waits(EDITS))
+    show(f"{state}, {1 / TYPING_SECONDS:.0f} keys a second", editor.waits(EDITS), parse)
 
 
 async def main(root):
@@ -152,16 +171,18 @@ async def main(root):
     lines = editor.text.count("\n")
     print(f"{lines} lines; first diagnostics after {cpu_seconds(server):.2f} CPU seconds")
 
-    async def keep_tracing():
-        if not server.children():
-            command = types.ExecuteCommandParams("shapelint.trace", [script.uri])
-            await editor.workspace_execute_command_async(command)
-            await until(server.children)
+    def trace():
+        editor.workspace_execute_command(
+            types.ExecuteCommandParams("shapelint.trace", [script.uri])
+        )
 
-    await measure(editor, server, "idle", lambda: asyncio.sleep(0))
-    await keep_tracing()
+    parse = parse_seconds(editor.text)
+    await measure(editor, server, "idle", parse)
+    editor.after_trace = trace  # so one always runs
+    trace()
     await until(lambda: editor.traces_ended)  # so that there are hints to move
-    await measure(editor, server, "tracing", keep_tracing)
+    await measure(editor, server, "tracing", parse)
+    editor.after_trace = lambda: None
     memory, load = server.memory_info().rss >> 20, psutil.getloadavg()[0]
     print(f"server memory {memory} MiB; load average {load:.1f} on {psutil.cpu_count()} cores")
     await editor.shutdown_async(None)

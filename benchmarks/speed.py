@@ -82,7 +82,7 @@ def show(what, first, second, target, unit="s"):
 def late():
     flags = ("--steps=1000000", "--eval-every=50000", "--channels-first")
     both = in_turn(lambda: dry("resnet", *flags, status="fault"), lambda: dry("resnet"))
-    show("a fault at step 50,000 against 5 steps", *both, 3)
+    show("a fault at step 50,000 against 5 steps", *both, 1.5)
 
 
 def real():
@@ -98,7 +98,7 @@ def llama():
     both = in_turn(
         lambda: dry("llama", python=python), lambda: cost("llama", python, "main.py", "--bare")
     )
-    show("llama, dry against make_jaxpr", *both, 2)
+    show("llama, dry against make_jaxpr", *both, 1.35)
 
 
 def cached():
