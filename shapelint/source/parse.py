@@ -61,7 +61,7 @@ def _by_sections(code: str) -> Tree | None:
 def _parse_section(code: str) -> Tree | None:
     module = parse_own_syntax(code)
     try:
-        return module and _lower(code, module)
+        return _lower(code, module) if module else None
     except (SyntaxError, UnicodeError, Unreadable):
         return None
 
