@@ -55,7 +55,7 @@ class Pmaps:
     def _answer(self, call: Any, plan: ResultPlan) -> Callable[..., list[Any]]:
         cheap = plan.cheap or [False] * len(plan.outputs)
         if plan.run_cheap is not None:
-            plan.run_cheap = _mapped(call, plan)
+            plan.run_cheap, plan.cheap_for_numpy = _mapped(call, plan), None
 
         def answer(*args: Any) -> list[Any]:
             dry = self._dry

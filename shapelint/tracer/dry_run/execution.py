@@ -13,7 +13,7 @@ from .. import jax_private
 from ..devices import private as device_private
 from ..devices.placement import Transfers, home, placed, result_shardings
 from ..recording.tape import Tape
-from . import compiled
+from . import arithmetic, compiled
 from .deletions import Deletions
 from .placeholders import Placeholders
 from .plans import ResultPlan, is_small
@@ -123,7 +123,9 @@ class Dry:
         if plan.finite == [True] or (plan.keeps_truth and all(map(placeholders.is_all_true, args))):
             return [placeholders.make(plan.outputs[0], shardings[0], True)]
         if plan.always_run or (plan.run_on_true_values and true_values):
-            return self._computed(run(), true_values)
+            jaxpr = jax_private.open_jaxpr(params["jaxpr"]) if plan.is_for_numpy else None
+            outputs = self._with_numpy(jaxpr, plan.constants, args, shardings)
+            return self._computed(run() if outputs is None else outputs, true_values)
         cheap = plan.cheap or [False] * len(plan.outputs)
         computed = iter(self.run_cheap_part(plan, args, list(compress(shardings, cheap))))
         return [
@@ -139,11 +141,30 @@ class Dry:
         if plan.run_cheap is None:
             return []
         operands = [arg for arg, used in zip(args, plan.used) if used]
-        with self._really_computing():
-            outputs = list(plan.run_cheap(*operands))
-            for index, sharding in enumerate(shardings):
-                outputs[index] = placed(outputs[index], sharding)
+        outputs = self._with_numpy(plan.cheap_for_numpy, plan.constants, operands, shardings)
+        if outputs is None:
+            with self._really_computing():
+                outputs = list(plan.run_cheap(*operands))
+                for index, sharding in enumerate(shardings):
+                    outputs[index] = placed(outputs[index], sharding)
         return self._computed(outputs, not any(map(self.placeholders.is_marked, operands)))
+
+    def _with_numpy(
+        self, jaxpr: Any, constants: Sequence[Any], args: Sequence[Any], shardings: Sequence[Any]
+    ) -> list[Any] | None:
+        """None without a jaxpr, or if the program chose a device: JAX must place those results."""
+        if jaxpr is None or any(shardings) or device_private.option("jax_default_device"):
+            return None
+        if not all(map(self._is_plain_array, (*constants, *args))):
+            return None
+        with sys.modules["jax"].transfer_guard("allow"):
+            results = arithmetic.compute(jaxpr, constants, args)
+            pairs = zip(jaxpr.outvars, results)
+            return [jax_private.put_on_default_device(atom.aval, array) for atom, array in pairs]
+
+    def _is_plain_array(self, arg: Any) -> bool:
+        has_values = type(arg).__name__ != "ShapeDtypeStruct" and not self.deletions.holds(arg)
+        return has_values and not device_private.is_committed(arg)
 
     def _computed(self, outputs: Sequence[Any], true_values: bool) -> list[Any]:
         if not true_values:

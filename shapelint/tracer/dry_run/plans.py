@@ -12,6 +12,8 @@ import weakref
 from typing import Any, Iterator, Sequence
 
 from .. import jax_private
+from ..identity import identity
+from .arithmetic import can_compute
 
 MAX_EQUATIONS = 60
 MAX_WHOLE_NUMBERS = 4096
@@ -76,11 +78,11 @@ def _is_tiny(jaxpr: Any, most: int = MAX_EQUATIONS) -> bool:
 
 def _cheap_outputs(jaxpr: Any, cheap_inputs: Sequence[bool]) -> list[bool]:
     """The outputs that follow from small whole numbers alone."""
-    cheap = {id(variable) for variable, ok in zip(jaxpr.invars, cheap_inputs) if ok}
-    cheap.update(id(variable) for variable in jaxpr.constvars if is_small(variable.aval))
+    cheap = {identity(variable) for variable, ok in zip(jaxpr.invars, cheap_inputs) if ok}
+    cheap.update(identity(variable) for variable in jaxpr.constvars if is_small(variable.aval))
 
     def known(atom: Any) -> bool:
-        return id(atom) in cheap or jax_private.is_literal(atom)
+        return identity(atom) in cheap or jax_private.is_literal(atom)
 
     for equation in jaxpr.eqns:
         operands = [known(atom) for atom in equation.invars]
@@ -92,7 +94,7 @@ def _cheap_outputs(jaxpr: Any, cheap_inputs: Sequence[bool]) -> list[bool]:
             results = [_is_whole(variable.aval) for variable in equation.outvars]
         else:
             continue
-        cheap.update(id(variable) for variable, ok in zip(equation.outvars, results) if ok)
+        cheap.update(identity(variable) for variable, ok in zip(equation.outvars, results) if ok)
     return [known(atom) and _is_whole(atom.aval) for atom in jaxpr.outvars]
 
 
@@ -100,16 +102,16 @@ def _finite_outputs(jaxpr: Any, finite_inputs: Sequence[bool]) -> list[bool]:
     """The outputs that say whether values are finite. Programs assert those."""
     if not any(str(getattr(atom.aval, "dtype", "")) == "bool" for atom in jaxpr.outvars):
         return [False] * len(jaxpr.outvars)
-    finite = {id(variable) for variable, ok in zip(jaxpr.invars, finite_inputs) if ok}
+    finite = {identity(variable) for variable, ok in zip(jaxpr.invars, finite_inputs) if ok}
     for equation in jaxpr.eqns:
         name = equation.primitive.name
-        operands = [id(atom) in finite or _is_true(atom) for atom in equation.invars]
+        operands = [identity(atom) in finite or _is_true(atom) for atom in equation.invars]
         if name in _CALLS:
             results = _finite_outputs(next(jax_private.inner_jaxprs(equation.params))[1], operands)
         else:
             results = [name == "is_finite" or (name in _KEEPS_TRUTH and all(operands))]
-        finite.update(id(variable) for variable, ok in zip(equation.outvars, results) if ok)
-    return [id(atom) in finite for atom in jaxpr.outvars]
+        finite.update(identity(variable) for variable, ok in zip(equation.outvars, results) if ok)
+    return [identity(atom) in finite for atom in jaxpr.outvars]
 
 
 def _is_true(atom: Any) -> bool:
@@ -137,6 +139,9 @@ class ResultPlan:
         self.cheap: Sequence[bool] = ()
         self.used: Sequence[bool] = ()
         self.run_cheap: Any = None
+        self.constants = closed.consts
+        self.is_for_numpy = tiny and can_compute(jaxpr)
+        self.cheap_for_numpy: Any = None  # the jaxpr of `run_cheap`, if NumPy can compute it
         self._jaxpr = weakref.ref(jaxpr)  # plans are kept for as long as their jaxprs
         self._needed: Sequence[bool] = ()
         if not self.always_run and any(map(_is_whole, self.outputs)):
@@ -154,3 +159,4 @@ class ResultPlan:
             if _is_tiny(part, 4 * MAX_EQUATIONS):
                 self.cheap, self.used = cheap, used
                 self.run_cheap = sys.modules["jax"].jit(function)
+                self.cheap_for_numpy = part if can_compute(part) else None
