@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from shapelint.garbage import collected_rarely
 from shapelint.source.limits import MAX_DEPTH
 
 atexit.register(gc.freeze)  # or Python searches every tree for cycles once more as it exits
@@ -14,10 +15,6 @@ atexit.register(gc.freeze)  # or Python searches every tree for cycles once more
 @contextmanager
 def room_for_trees() -> Iterator[None]:
     """Allow the deepest tree within the limits, and collect cycles rarely: trees have none."""
-    thresholds = gc.get_threshold()
     sys.setrecursionlimit(max(sys.getrecursionlimit(), 12 * MAX_DEPTH))
-    gc.set_threshold(200_000, 100)
-    try:
+    with collected_rarely():
         yield
-    finally:
-        gc.set_threshold(*thresholds)

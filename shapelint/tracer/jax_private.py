@@ -5,6 +5,7 @@ from __future__ import annotations
 import dis
 import functools
 import inspect
+import operator
 import os
 import re
 import sys
@@ -49,14 +50,21 @@ _REARRANGING = {
     "transpose",
 }
 _ALONG_AN_AXIS = re.compile(r"jax\..*(softmax|logsumexp)\w*")
+_JAXPRS = ("Jaxpr", "ClosedJaxpr")
 _DIFFERENTIATING = {"JVPTracer", "LinearizeTracer"}
 
 _tracer_types: list[type] = []
 
 
 def _get(name: str) -> Any:
+    module, get = _getter(name)
+    return get(sys.modules[module])
+
+
+@functools.lru_cache(maxsize=None)
+def _getter(name: str) -> tuple[str, Callable[[Any], Any]]:
     module, _, attributes = name.partition(":")
-    return functools.reduce(getattr, attributes.split("."), sys.modules["jax._src." + module])
+    return "jax._src." + module, operator.attrgetter(attributes)
 
 
 def _wrap(name: str, wrapper: Callable[[Any], Any]) -> None:
@@ -258,17 +266,16 @@ def wrap_unjitted_primitives(answer: Callable[..., Any]) -> None:
 
 def open_jaxpr(thing: Any) -> Any:
     """The jaxpr in `thing`, closed or not; None if it is something else."""
-    if type(thing).__name__ not in ("Jaxpr", "ClosedJaxpr"):
+    if type(thing).__name__ not in _JAXPRS:
         return None
     return getattr(thing, "jaxpr", thing)
 
 
 def inner_jaxprs(params: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     for name, param in params.items():
-        for item in param if type(param) is tuple else (param,):
-            jaxpr = open_jaxpr(item)
-            if jaxpr is not None:
-                yield name, jaxpr
+        items = param if type(param) is tuple else (param,)
+        if items and type(items[0]).__name__ in _JAXPRS:  # others may be as long as the operands
+            yield from ((name, jaxpr) for jaxpr in map(open_jaxpr, items) if jaxpr is not None)
 
 
 def primal_jaxpr(frames: Iterable[FrameType], known: dict[Any, Any]) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from functools import partial
 from typing import Any
 
 from ..patching import around, wrapping
@@ -11,6 +12,7 @@ from ..recording.stacks import NO_STACK
 from ..recording.tape import Tape
 from ..recording.trees import arrays
 from ..recording.values import shape_of
+from .linen_shape_checks import ShapeChecks
 
 _MODULE, _SCOPE = "flax.linen.module", "flax.core.scope"
 _MAX_CONSTRUCTIONS = 100_000
@@ -18,6 +20,7 @@ _MAX_CONSTRUCTIONS = 100_000
 
 def install(tape: Tape) -> None:
     constructions: dict[int, int] = {}  # a module's id to the stack that made it
+    shape_checks = ShapeChecks()
 
     def made(module: Any) -> int:
         return constructions.get(id(module), NO_STACK)
@@ -99,8 +102,12 @@ def install(tape: Tape) -> None:
             with tape.muted():
                 return _initializer_shape(args[1:], kwargs)
 
-        name = args[0] if args else kwargs.get("name", "")
-        return declared(scope, "params", name, lambda: original(scope, *args, **kwargs), wanted)
+        def run() -> Any:
+            if tape.dry and len(args) > 1 and kwargs.keys() <= {"unbox"}:
+                return shape_checks.param(partial(original, **kwargs), scope, *args)
+            return original(scope, *args, **kwargs)
+
+        return declared(scope, "params", args[0] if args else kwargs.get("name", ""), run, wanted)
 
     @around(_SCOPE, "Scope.variable")
     def variable(original: Any, scope: Any, /, *args: Any, **kwargs: Any) -> Any:

@@ -7,6 +7,7 @@ from collections import Counter
 from typing import Any, Sequence
 
 from .. import jax_private
+from ..identity import identity
 from ..recording.tape import Tape
 
 
@@ -24,12 +25,12 @@ class Deletions:
             setattr(kind, name, self._unless_deleted(getattr(kind, name)))
 
     def holds(self, array: Any) -> bool:
-        return id(array) in self._deleted
+        return identity(array) in self._deleted
 
     def check(self, array: Any) -> None:
         """Raise what JAX raises when a deleted array is used."""
         if self.holds(array):
-            _, stack, donated = self._deleted[id(array)]
+            _, stack, donated = self._deleted[identity(array)]
             shape = f"{array.dtype}{list(array.shape)}".replace(" ", "")
             error = RuntimeError(f"Array has been deleted with shape={shape}.")
             deletion = self._tape.error_number(error), self._tape.values.of(array), stack, donated
@@ -47,7 +48,7 @@ class Deletions:
                 self._delete(array, stack, True)
 
     def _delete(self, array: Any, stack: int, donated: bool) -> None:
-        key, deleted = id(array), self._deleted
+        key, deleted = identity(array), self._deleted
         deleted[key] = weakref.ref(array, lambda _: deleted.pop(key, None)), stack, donated
 
     def _unless_deleted(self, method: Any) -> Any:

@@ -9,6 +9,7 @@ import weakref
 from typing import Any
 
 from .. import jax_private
+from ..identity import identity
 
 _FILLED = 1 << 16  # elements; larger arrays are views of untouched zero pages
 _FILLED_AT_RANDOM = 1 << 22
@@ -28,15 +29,15 @@ class Placeholders:
     def mark(self, array: Any) -> None:
         """Note that the values of `array` mean nothing."""
         self.marks += 1
-        self._marked[id(array)] = weakref.ref(array)
+        self._marked[identity(array)] = weakref.ref(array)
 
     def is_marked(self, array: Any) -> bool:
-        reference = self._marked.get(id(array))
+        reference = self._marked.get(identity(array))
         return reference is not None and reference() is array
 
     def is_all_true(self, array: Any) -> bool:
         """Whether `array` stands for one that is true throughout, even if too large to fill."""
-        reference = self._all_true.get(id(array))
+        reference = self._all_true.get(identity(array))
         return reference is not None and reference() is array
 
     def make(self, aval: Any, sharding: Any = None, fill: Any = None) -> Any:
@@ -52,7 +53,7 @@ class Placeholders:
         if data_type.dtype != aval.dtype:
             array = jax_private.wrap_key(aval, array)
         if fill is True:
-            self._all_true[id(array)] = weakref.ref(array)
+            self._all_true[identity(array)] = weakref.ref(array)
         if fill is None or math.prod(aval.shape) > _FILLED:
             self.made = True
             self.mark(array)

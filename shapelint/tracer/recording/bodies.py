@@ -10,6 +10,7 @@ from types import FrameType
 from typing import Any, Iterable, Sequence
 
 from .. import jax_private
+from ..identity import identity
 from .stacks import outward
 from .tape import Tape
 from .trees import is_array
@@ -39,7 +40,7 @@ class Bodies:
 
     def value_of(self, variable: Any) -> int:
         """The value behind an input or output variable of a recorded function's jaxpr."""
-        entry = self._variables.get(id(variable))
+        entry = self._variables.get(identity(variable))
         return UNKNOWN if entry is None else entry[1]
 
     def _argument(self, trace: Any, tracer: Any, first: bool) -> None:
@@ -50,9 +51,9 @@ class Bodies:
         if first:
             if len(self._open) > _MAX_OPEN:  # traces that failed, or that never say they ended
                 self._open.pop(next(iter(self._open)), None)
-            self._open.pop(id(trace), None)
-            self._open[id(trace)] = _Body()
-        body = self._open.get(id(trace))
+            self._open.pop(identity(trace), None)
+            self._open[identity(trace)] = _Body()
+        body = self._open.get(identity(trace))
         if body is not None:
             self._tape.values.name(tracer, functools.partial(self._use, body, len(body.avals)))
             body.tracers.append(weakref.ref(tracer))
@@ -69,7 +70,7 @@ class Bodies:
         return body.values[index]
 
     def _end(self, trace: Any, returned: Sequence[Any], jaxpr: Any) -> None:
-        body = self._open.pop(id(trace), None)
+        body = self._open.pop(identity(trace), None)
         if self._tape.recording:
             self._tape.attempt(self._close, body if trace.invars else None, returned, jaxpr)
 
@@ -82,7 +83,7 @@ class Bodies:
         results = [tape.values.of(tracer) for tracer in returned]
         arguments = body.values if body else []
         for variable, value in (*zip(jaxpr.outvars, results), *zip(jaxpr.invars, arguments)):
-            self._variables[id(variable)] = (variable, value)
+            self._variables[identity(variable)] = (variable, value)
         tape.sections["bodies"].append((tape.stacks.here(), arguments, results))
 
 
@@ -91,7 +92,7 @@ def _find_operands(body: _Body, frames: Iterable[FrameType]) -> list[Any]:
 
     An unfinished function has no equation yet, so only the stack knows what it was given.
     """
-    own = {id(tracer()) for tracer in body.tracers}
+    own = {identity(tracer()) for tracer in body.tracers}
     wanted = [(shape_of(aval), dtype_of(aval)) for aval in body.avals]
     leaves_of = sys.modules["jax"].tree_util.tree_leaves
     outside = sharded = False
@@ -122,7 +123,7 @@ def _arguments(frame: FrameType) -> list[Any]:
 
 
 def _is_inside(leaf: Any, own: set[int]) -> bool:
-    while leaf is not None and id(leaf) not in own:
+    while leaf is not None and identity(leaf) not in own:
         leaf, _ = jax_private.unwrap(leaf)
     return leaf is not None
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from .. import jax_private
+from ..identity import identity
 from .tape import Tape
 
 MAX_EQUATIONS = 200
@@ -49,21 +50,21 @@ class Jaxprs:
         """Its place in the record, or -1 if it is too long to keep."""
         if len(jaxpr.eqns) > MAX_EQUATIONS:
             return -1
-        if id(jaxpr) not in self._numbers:
+        if identity(jaxpr) not in self._numbers:
             described = self._describe(jaxpr)
             table = self._tape.sections["jaxprs"]
-            self._numbers[id(jaxpr)] = (jaxpr, len(table))
+            self._numbers[identity(jaxpr)] = (jaxpr, len(table))
             table.append(described)
-        return self._numbers[id(jaxpr)][1]
+        return self._numbers[identity(jaxpr)][1]
 
     def _describe(self, jaxpr: Any) -> tuple[Any, ...]:
         slots: dict[int, int] = {}
         types: list[int] = []
 
         def slot(atom: Any) -> int:
-            if slots.setdefault(id(atom), len(types)) == len(types):
+            if slots.setdefault(identity(atom), len(types)) == len(types):
                 types.append(self._tape.values.type_id_of(atom.aval))
-            return slots[id(atom)]
+            return slots[identity(atom)]
 
         inputs = [slot(variable) for variable in jaxpr.invars]
         equations = []

@@ -39,9 +39,9 @@ class Operations:
 
         def recorded_bind(primitive: Any, /, *args: Any, **params: Any) -> Any:
             result = bind(primitive, *args, **params)
-            if tape.recording and self._asked_by_program(sys._getframe(1)):
+            if tape.recording and self._asked_by_program(caller := sys._getframe(1)):
                 results = result if primitive.multiple_results else [result]
-                tape.attempt(self._record, primitive.name, args, results, params)
+                tape.attempt(self._record, caller, primitive.name, args, results, params)
             return result
 
         return recorded_bind
@@ -51,8 +51,8 @@ class Operations:
 
         def recorded_run(*args: Any, **params: Any) -> Any:
             result = run(*args, **params)
-            if tape.recording and self._asked_by_program(sys._getframe(1)):
-                tape.attempt(self._record, "jit", args, result[0], params)
+            if tape.recording and self._asked_by_program(caller := sys._getframe(1)):
+                tape.attempt(self._record, caller, "jit", args, result[0], params)
             return result
 
         return recorded_run
@@ -73,20 +73,25 @@ class Operations:
         return True
 
     def _record(
-        self, name: str, args: Sequence[Any], results: Sequence[Any], params: dict[str, Any]
+        self,
+        caller: FrameType,
+        name: str,
+        args: Sequence[Any],
+        results: Sequence[Any],
+        params: dict[str, Any],
     ) -> None:
         tape, values = self._tape, self._tape.values
         operands = [arg for arg in args if is_array(arg) or isinstance(arg, (int, float, complex))]
         if not isinstance(results, (list, tuple)):
             results = list(results)
-        types = tuple(values.type_id_of(result) for result in results)
-        stack = tape.stacks.here()
+        types = tuple(map(values.type_id_of, results))
+        stack = tape.stacks.here(caller)
         key = (stack, name, types, tape.signature(operands[:8]))
         traced = any(map(jax_private.is_staged, results[:1]))
         cost = len(operands) + len(results)
         outputs = tape.repeat(key, cost, _TRACED_BUDGET if traced else _EAGER_BUDGET)
         if outputs is None:
-            inputs = [values.of(operand) for operand in operands]
+            inputs = list(map(values.of, operands))
             outputs = [values.new(type_id) for type_id in types]
             described = plain_params(params)
             self._describe_functions(name, params, len(inputs), described)

@@ -10,6 +10,7 @@ from types import CodeType, FrameType
 from typing import Any, Iterable, Iterator
 
 from .. import FOLDER
+from ..identity import identity
 
 # PLUMBING is what JAX and the program both call: the standard library and the like.
 USER, LIBRARY, JAX, PLUMBING, HIDDEN = "user", "library", "jax", "plumbing", "hidden"
@@ -106,11 +107,12 @@ class Stacks:
         self._children: dict[tuple[int, int, int], int] = {}
         self._codes: dict[int, CodeType] = {}  # kept alive, so that their ids stay theirs
         self._token = object()
+        self._marks: dict[int, _Callers] = {}
 
-    def here(self) -> int:
+    def here(self, innermost: FrameType | None = None) -> int:
         """Walks only the frames that began since an earlier call, as stacks are hundreds deep."""
         frames, stack, token = [], NO_STACK, self._token
-        frame: Any = sys._getframe(1)
+        frame: Any = innermost or sys._getframe(1)
         while frame is not None:
             frames.append(frame)
             callers = frame.f_trace
@@ -118,12 +120,12 @@ class Stacks:
                 stack = callers.stack
                 break
             frame = frame.f_back
-        children = self._children
+        children, marks = self._children, self._marks
         for frame in reversed(frames):
             code = frame.f_code
             if _MARKS_FRAMES and frame.f_trace is None and not code.co_flags & _RESUMABLE:
-                frame.f_trace = _Callers(token, stack)
-            child = children.get((stack, id(code), frame.f_lasti))
+                frame.f_trace = marks.get(stack) or marks.setdefault(stack, _Callers(token, stack))
+            child = children.get((stack, identity(code), frame.f_lasti))
             stack = (
                 self._add(stack, code, frame.f_lasti, frame.f_lineno) if child is None else child
             )
@@ -132,17 +134,18 @@ class Stacks:
     def extend(self, stack: int, frames: Iterable[tuple[CodeType, int, int]]) -> int:
         """Add (code, instruction, line) frames to `stack`, outermost first."""
         for code, instruction, line in frames:
-            child = self._children.get((stack, id(code), instruction))
+            child = self._children.get((stack, identity(code), instruction))
             stack = self._add(stack, code, instruction, line) if child is None else child
         return stack
 
     def _add(self, stack: int, code: CodeType, instruction: int, line: int) -> int:
-        self._codes[id(code)] = code
+        key = identity(code)
+        self._codes[key] = code
         child = stack
         if self.files.owner(code.co_filename) != HIDDEN:
             child = len(self._frames)
             self._frames.append((stack, code, instruction, line))
-        self._children[stack, id(code), instruction] = child
+        self._children[stack, key, instruction] = child
         return child
 
     def to_record(self) -> dict[str, Any]:
@@ -152,9 +155,9 @@ class Stacks:
         for caller, code, instruction, line in list(self._frames):
             position = (line or 0, line or 0, -1, -1)
             if hasattr(code, "co_positions") and self.files.owner(code.co_filename) == USER:
-                if id(code) not in positions:
-                    positions[id(code)] = list(code.co_positions())
-                exact = positions[id(code)][instruction // 2]
+                if identity(code) not in positions:
+                    positions[identity(code)] = list(code.co_positions())
+                exact = positions[identity(code)][instruction // 2]
                 position = position if None in exact else exact
             file = names.setdefault(code.co_filename, len(names))
             frames.append((caller, file, code.co_name, *position))

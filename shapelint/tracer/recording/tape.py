@@ -123,7 +123,7 @@ class Tape:
         return [(path, self.values.of(array)) for path, array in arrays(tree, limit)]
 
     def signature(self, things: Sequence[Any]) -> tuple[Any, ...]:
-        return tuple((dtype_of(thing), shape_of(thing)) for thing in things)
+        return tuple(zip(map(dtype_of, things), map(shape_of, things)))
 
     def error_number(self, error: BaseException) -> int:
         """Ties the calls that an exception ended to the crash that it may become."""

@@ -8,6 +8,7 @@ import weakref
 from typing import Any, Callable, NamedTuple, Tuple
 
 from .. import jax_private
+from ..identity import identity
 from .trees import home_of
 
 Shape = Tuple[int, ...]
@@ -77,7 +78,7 @@ class Values:
             self.name(data, functools.partial(self._view_of, value, self.type_id_of(data)))
         while True:
             try:
-                self._known[id(thing)] = (weakref.ref(thing), value)
+                self._known[identity(thing)] = (weakref.ref(thing), value)
             except TypeError:
                 return
             thing, axis = jax_private.unwrap(thing)
@@ -91,7 +92,7 @@ class Values:
         self.recent[shape] = value
         base = getattr(array, "base", None)
         if type(base) is type(array):
-            self._views[id(base), shape] = (weakref.ref(base), value)
+            self._views[identity(base), shape] = (weakref.ref(base), value)
 
     def is_named(self, thing: Any) -> bool:
         """Whether a recorded operation made or used `thing`."""
@@ -115,7 +116,7 @@ class Values:
                 return UNKNOWN
             value = self.new(self.type_id_of(thing))
             self._derive("map", [whole], value, {"axis": axis})
-        self._known[id(thing)] = (weakref.ref(thing), value)
+        self._known[identity(thing)] = (weakref.ref(thing), value)
         return value
 
     def of(self, thing: Any) -> int:
@@ -142,7 +143,7 @@ class Values:
         return value
 
     def _entry(self, thing: Any) -> Any:
-        entry = self._known.get(id(thing))
+        entry = self._known.get(identity(thing))
         return entry[1] if entry is not None and entry[0]() is thing else None
 
     def _settle(self, entry: Any, dtype: str, shape: Shape) -> int:
@@ -167,7 +168,7 @@ class Values:
             self._derive("view", [self.find(data)], value, {})
             return
         base = getattr(thing, "base", None)
-        twin = self._views.get((id(base), self.shape(value)))  # JAX wraps arrays in views
+        twin = self._views.get((identity(base), self.shape(value)))  # JAX wraps arrays in views
         if twin is not None and twin[0]() is base:
             self._derive("view", [twin[1]], value, {})
             return

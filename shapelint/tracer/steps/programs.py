@@ -8,6 +8,7 @@ import weakref
 from typing import Any, Callable
 
 from .. import jax_private
+from ..identity import identity
 from ..recording.jaxprs import plain_param
 from ..recording.stacks import NO_STACK
 from ..recording.tape import Tape
@@ -42,13 +43,13 @@ class Programs:
         self.differentiates: list[bool] = []  # by number: it has a backward pass
 
     def number(self, closed: Any) -> int:
-        known = self._known.get(id(closed))
+        known = self._known.get(identity(closed))
         if known is not None and known[0]() is closed:
             return known[1]
         number = self.number_by_content(
             jax_private.open_jaxpr(closed), getattr(closed, "consts", ())
         )
-        self._known[id(closed)] = (weakref.ref(closed), number)
+        self._known[identity(closed)] = (weakref.ref(closed), number)
         return number
 
     def number_by_content(self, jaxpr: Any, consts: Any = ()) -> int:
@@ -72,10 +73,10 @@ class Programs:
         type_ids: dict[int, int] = {}  # JAX shares most of its abstract values
 
         def define(variable: Any) -> int:
-            aval, slots[id(variable)] = variable.aval, len(types)
-            if id(aval) not in type_ids:
-                type_ids[id(aval)] = self._tape.values.type_id_of(aval)
-            types.append(type_ids[id(aval)])
+            aval, slots[identity(variable)] = variable.aval, len(types)
+            if identity(aval) not in type_ids:
+                type_ids[identity(aval)] = self._tape.values.type_id_of(aval)
+            types.append(type_ids[identity(aval)])
             return len(types) - 1
 
         def constant(atom: Any, value: Any) -> int:
@@ -88,7 +89,7 @@ class Programs:
             return slot
 
         def read(atom: Any) -> int:
-            slot = slots.get(id(atom))
+            slot = slots.get(identity(atom))
             if slot is not None:
                 return slot
             return constant(atom, atom.val) if jax_private.is_literal(atom) else define(atom)

@@ -15,6 +15,7 @@ from typing import Any, Callable, Sequence
 
 from .. import jax_private
 from ..dry_run.execution import Dry
+from ..identity import identity
 from ..patching import around
 from ..recording.tape import Tape
 from ..recording.trees import is_array
@@ -259,13 +260,13 @@ class Runs:
 
     def _find(self, array: Any) -> tuple[int, int] | None:
         data = _data_of(array)
-        entry = self._arrays.get(id(data))
+        entry = self._arrays.get(identity(data))
         return entry[1:] if entry is not None and entry[0]() is data else None
 
     def _name(self, array: Any, number: int, serial: Any) -> None:
         data = _data_of(array)
         if type(data).__weakrefoffset__:  # a Python number takes no weak reference
-            self._arrays[id(data)] = (weakref.ref(data), number, serial)
+            self._arrays[identity(data)] = (weakref.ref(data), number, serial)
 
 
 def _unless_too_long(action: Callable[..., None], args: Sequence[Any]) -> bool:
