@@ -8,10 +8,12 @@ from importlib.metadata import entry_points
 from types import ModuleType
 
 from shapelint.errors import UserError
+from shapelint.garbage import collected_rarely
 from shapelint.plugin import Rule
 
 
 @cache
+@collected_rarely()
 def load_rules() -> dict[str, Rule]:
     rules: dict[str, Rule] = {}
     for entry_point in entry_points(group="shapelint.rules"):

@@ -8,6 +8,7 @@ from typing import NoReturn
 import click
 
 from shapelint import __version__
+from shapelint.garbage import collected_rarely
 
 COMMANDS = {
     "check": "Check source, then dry-trace every entry (the default).",
@@ -28,9 +29,9 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = getattr(
-            importlib.import_module(f"{__name__}.{cmd_name}"), cmd_name
-        )
+        with collected_rarely():
+            module = importlib.import_module(f"{__name__}.{cmd_name}")
+        command: click.Command = getattr(module, cmd_name)
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -23,6 +23,7 @@ from shapelint.engine.trace_device import (
 from shapelint.engine.trace_findings import explain_crash, judge
 from shapelint.engine.trace_loops import is_shortened
 from shapelint.engine.trace_notebook import in_cells
+from shapelint.garbage import collected_rarely
 from shapelint.plugin import Rule
 from shapelint.results import Entry, EntryResult, Status, TraceSettings
 
@@ -30,6 +31,7 @@ _REPLAY_SECONDS = 60.0
 _GENTLE_SHARE = 0.2  # of the time left, for each loop
 
 
+@collected_rarely()
 def trace_entry(
     entry: Entry,
     settings: TraceSettings,
