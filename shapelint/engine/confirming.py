@@ -6,8 +6,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from shapelint.engine.endings import classify
-from shapelint.engine.guessed_operands import may_be_of_guessed_data
-from shapelint.engine.guesses import are_sizes_pinned, fails_for_any_sizes, guesses_before
+from shapelint.engine.guessed_crashes import Suspicion, guesses_before
+from shapelint.engine.guesses import are_sizes_pinned, fails_for_any_sizes
 from shapelint.engine.same_crash import (
     has_empty_operand,
     has_unnamed_sizes,
@@ -17,16 +17,8 @@ from shapelint.engine.same_crash import (
 from shapelint.engine.stand_in_stops import declare_types
 from shapelint.engine.trace_attempts import Attempt, TraceRunner
 from shapelint.engine.trace_device import counts_that_may_fit, gets_further, needs_devices
-from shapelint.engine.trace_findings import explain_crash
-from shapelint.graph.core.crash import Crash
 from shapelint.plugin import Rule
 from shapelint.results import Chosen, Entry, Stop
-
-# No size makes these. Other sizes would only be refused by the weights, before the fault is met.
-_ABOUT_NAMES = (
-    *("checkpoint-renamed", "checkpoint-size-one-axes", "params-level", "missing-collection"),
-    *("immutable-collection", "missing-rng", "haiku-state", "leaked-tracer"),
-)
 
 
 class Confirmation(NamedTuple):
@@ -47,36 +39,26 @@ def confirm(
         return Confirmation([first], first, {first.crash.number: stop})
     if not faults or not first.depends_on_guesses:
         return Confirmation([first], first, {})
+    suspicions = [Suspicion(crash, rules) for crash in faults]
+    guessed = [each for each in suspicions if each.follows_guesses]
     doubts = {
-        crash.number: _unconfirmed(entry, crash, rules)
-        for crash in faults
-        if guesses_before(crash) and (not tried_all or _rests_on_a_guess(crash, rules))
+        each.crash.number: _unconfirmed(entry, each)
+        for each in guessed
+        if not (tried_all and each.can_be_cleared)
     }
     if len(doubts) == len(faults):
         return Confirmation([first], first, doubts)
-    findings = [explain_crash(each.graph, each, rules) for each in faults if guesses_before(each)]
-    about_sizes = any(each is None or each.rule not in _ABOUT_NAMES for each in findings)
+    # For a fault of names, other sizes would only be refused by the weights before it is met.
+    about_sizes = not all(each.holds_for_any_shapes for each in guessed)
     second = runner.dry(replace(first.choices, other_sizes=about_sizes), other_values=True)
     if about_sizes and are_sizes_pinned(first, second):
         second = runner.dry(first.choices, other_values=True)
-    for crash in faults:
-        if not _is_repeated(entry, crash, second, rules):
-            doubts[crash.number] = _unconfirmed(entry, crash, rules)
+    for each in suspicions:
+        if not _is_repeated(entry, each, second):
+            doubts[each.crash.number] = _unconfirmed(entry, each)
     # The second's sizes are more like a real run's.
     prefers_second = not doubts and any(map(has_empty_operand, faults))
     return Confirmation([first, second], second if prefers_second else first, doubts)
-
-
-def _rests_on_a_guess(crash: Crash, rules: Sequence[Rule]) -> bool:
-    """Whether no further attempt could show that the crash is the program's."""
-    guesses = guesses_before(crash)
-    if any(guess.loose for guess in guesses):
-        return True
-    if not any(guess.is_of_unknown_layout for guess in guesses):
-        return False
-    finding = explain_crash(crash.graph, crash, rules)
-    is_exempt = finding is not None and finding.rule in (*_ABOUT_NAMES, "grad-non-scalar")
-    return not is_exempt and may_be_of_guessed_data(crash)
 
 
 def _needs_more_devices(runner: TraceRunner, first: Attempt, is_fault: bool) -> Stop | None:
@@ -93,8 +75,8 @@ def _needs_more_devices(runner: TraceRunner, first: Attempt, is_fault: bool) -> 
     return None
 
 
-def _is_repeated(entry: Entry, crash: Crash, second: Attempt, rules: Sequence[Rule]) -> bool:
-    others = second.graph.crashes if second.graph else []
+def _is_repeated(entry: Entry, suspicion: Suspicion, second: Attempt) -> bool:
+    crash, others = suspicion.crash, second.graph.crashes if second.graph else []
     if entry.model:
         # Named axes had other sizes, so only the place can repeat.
         from_annotations = entry.chosen is not Chosen.NAMED and not entry.inputs
@@ -102,16 +84,14 @@ def _is_repeated(entry: Entry, crash: Crash, second: Attempt, rules: Sequence[Ru
         return not guessed and any(place_of(other) == place_of(crash) for other in others)
     if any(is_same_fault(crash, other) for other in others):
         return True
-    finding = explain_crash(crash.graph, crash, rules) if guesses_before(crash) else None
-    return finding is not None and any(
-        fails_for_any_sizes(crash, each, finding.rule) for each in others
-    )
+    rule = suspicion.rule if guesses_before(crash) else None
+    return rule is not None and any(fails_for_any_sizes(crash, each, rule) for each in others)
 
 
-def _unconfirmed(entry: Entry, crash: Crash, rules: Sequence[Rule]) -> Stop:
-    finding = explain_crash(crash.graph, crash, rules)
+def _unconfirmed(entry: Entry, suspicion: Suspicion) -> Stop:
+    crash, finding = suspicion.crash, suspicion.finding
     said = finding.message if finding else crash.headline
-    if guesses_before(crash):
+    if suspicion.follows_guesses:
         reason = f"{said}, but that may be due to the types guessed for absent data"
         return Stop(reason, declare_types(crash.graph), crash.span)
     if entry.model:

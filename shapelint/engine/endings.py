@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from shapelint.engine.excuses import DECLARE, NETWORK, OFFLINE, excuse
+from shapelint.engine.excuses import DECLARE, OFFLINE, excuse
 from shapelint.engine.short_of_model import short_of_model
 from shapelint.engine.trace_attempts import Attempt
 from shapelint.graph.core.crash import Crash
 from shapelint.results import Stop
+from shapelint.tracer.endings.lacks import NETWORK
 
 _ASKS_FOR_ARGUMENTS = ("usage:", "required", "flag", "missing")
 

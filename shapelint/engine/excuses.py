@@ -13,28 +13,15 @@ from shapelint.graph.core.crash import Crash
 from shapelint.graph.core.device import machine_of
 from shapelint.graph.core.stand_ins import stand_ins_of
 from shapelint.results import Stop
+from shapelint.tracer.endings.lacks import NETWORK, NO_FILE, OTHER_VERSION
 
 DECLARE = "declare it with its arguments under `[[tool.shapelint.entry]]`"
 PROVIDE_FILE = f"provide the file, or {DECLARE}"
 SET_VARIABLE = "set the environment variable that it reads"
 OFFLINE = "a dry trace has no network: download the data first, or use `shapelint run`"
-NETWORK = re.compile(
-    r"URLError|ConnectionError|gaierror|[Nn]etwork is|name resolution|Max retries"
-    r"|Couldn't (reach|connect)|[Ff]ailed to (download|connect)|Error downloading"
-    r"|(?i:offline.?mode|(is|are|be|running|currently) offline)|_OFFLINE"
-)
 _REFUSED = re.compile(rf"Errno ({errno.EROFS}|{errno.EACCES}|{errno.EPERM})\]|Read-only file")
-_NO_FILE = re.compile(
-    r"\b(File|Dataset|DataFiles|\w*Entry|Repository)?NotFoundError|No such file"
-    r"|[Nn]o (checkpoint|files?|data\w*) (was )?found"
-    r"|(file|[Pp]ath(?! \()|directory|folder|[Cc]heckpoint|[Dd]ata ?set)\b.{0,200}"
-    r"(not (be )?found|does not exist|doesn't exist)|NOT_FOUND"
-)
 _NO_PACKAGE = re.compile(
     r"ImportError|ModuleNotFoundError|pip install|not installed|DependencyNotInstalled"
-)
-_OTHER_API = re.compile(
-    r"module '[\w.]+' has no attribute|was removed in|unexpected keyword argument|cannot import"
 )
 _NAME_THE_TARGET = "name the target with `--device`, such as `--device gpu:8`"
 
@@ -73,7 +60,7 @@ def _package(crash: Crash, attempt: Attempt) -> str | None:
         return f"check that {python} is new enough for this code"
     while_importing = any(f.function == "<module>" for f in crash.beneath_user)
     lacks = _NO_PACKAGE.search(_everything_said(crash)) or "package" in crash.deciders
-    if lacks or while_importing or _OTHER_API.search(crash.message):
+    if lacks or while_importing or OTHER_VERSION.search(crash.message):
         return f"check the versions installed for {python}, or choose one with `--python`"
     return None
 
@@ -86,7 +73,7 @@ def _outside_world(crash: Crash, attempt: Attempt) -> str | None:
         return OFFLINE * guarded
     if _REFUSED.search(said):
         return "a dry trace may write only in the project and the temporary folder" * guarded
-    if crash.raised("NotADirectoryError") or _NO_FILE.search(said) or "file" in crash.deciders:
+    if NO_FILE.search(said) or "file" in crash.deciders:
         return OFFLINE if guarded and "download" in said.lower() else PROVIDE_FILE
     if crash.raised("MemoryError") or "RESOURCE_EXHAUSTED" in said:
         return "raise `memory`, or declare the entry with a smaller configuration" * guarded

@@ -1,48 +1,73 @@
-"""Tries other guesses on a crash, and keeps one that gets further. A fault fails with all."""
+"""Tries other guesses and a lower start, and keeps what gets further. A fault fails with all."""
 
 import itertools
 import math
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from msgspec.structs import replace
 
+from shapelint.engine.endings import classify
+from shapelint.engine.guessed_crashes import Suspicion, guesses_before
 from shapelint.engine.same_crash import place_of
 from shapelint.engine.trace_attempts import Attempt, Choices
 from shapelint.graph.core.crash import Crash
-from shapelint.graph.core.stand_ins import Guess, stand_ins_of
+from shapelint.graph.core.stand_ins import stand_ins_of
+from shapelint.plugin import Rule
 
 _MAX_ATTEMPTS = 8
 _ABOUT_DTYPES = re.compile(r"integer|dtype|floating|inexact|indexer")
 _SHAPE = re.compile(r"[(\[]\d[\d, ]*[)\]]")
-# Faults in the number of axes, which no size mends.
-_RANK_RULES = ("concat-rank", "missing-axis", "grad-non-scalar")
 
 
 def search(
-    first: Attempt, run: Callable[[Choices], Attempt], seconds: float
+    first: Attempt, run: Callable[[Choices], Attempt], rules: Sequence[Rule]
 ) -> tuple[Attempt, bool]:
     """The attempt that gets furthest, and whether every other guess for its crash was tried."""
-    deadline = time.monotonic() + seconds
+    deadline = time.monotonic() + first.settings.timeout
     best, tried = first, [first.choices]
-    while choices := next((each for each in _other_choices(best) if each not in tried), None):
+    pending = _other_choices(best, _may_start_lower(best, rules))
+    while choices := next((each for each in pending if each not in tried), None):
         if len(tried) > _MAX_ATTEMPTS or time.monotonic() > deadline:
             return best, False
         tried.append(choices)
         other = run(choices)
         if other.outcome.ended != "exit" and _progress(other) <= _progress(best):
             return best, False
-        if _progress(other) > _progress(best) and not _ends_alike(best, other):
+        if _is_better(other, best):
             best = other
+            pending = _other_choices(best, _may_start_lower(best, rules))
     return best, True
 
 
-def guesses_before(crash: Crash) -> list[Guess]:
-    return [each for each in stand_ins_of(crash.graph).guesses if each.position <= crash.position]
+def _is_better(other: Attempt, best: Attempt) -> bool:
+    """To start lower and end with no gradient is only to have hidden the stop."""
+    is_idle = other.choices.starts_lower and other.crash is None and not _progress(other)[0]
+    return _progress(other) > _progress(best) and not _ends_alike(best, other) and not is_idle
 
 
-def _other_choices(attempt: Attempt) -> Iterator[Choices]:
+def _other_choices(attempt: Attempt, may_start_lower: bool) -> Iterator[Choices]:
+    """Once a model has its weights, the guesses so far were good enough to start lower."""
+    lower = [replace(attempt.choices, starts_lower=True)] * may_start_lower
+    calls = attempt.graph.calls if attempt.graph else ()
+    yield from lower if any(call.kind == "init" and call.error <= 0 for call in calls) else ()
+    yield from _other_guesses(attempt)
+    yield from lower
+
+
+def _may_start_lower(attempt: Attempt, rules: Sequence[Rule]) -> bool:
+    """Whether stand-ins took it to no gradient, and to no crash that may prove a fault."""
+    used = stand_ins_of(attempt.graph)
+    if used.gradients or not used.has_gradient_code or not (used.guesses or used.skipped):
+        return False
+    if attempt.outcome.ended != "exit" or (attempt.crash and attempt.crash.raised("ImportError")):
+        return False
+    faults = classify(attempt, {}).faults
+    return not any(Suspicion(crash, rules).can_be_cleared for crash in faults)
+
+
+def _other_guesses(attempt: Attempt) -> Iterator[Choices]:
     """Each differs from the attempt's in one guess, the latest first."""
     crash, choices = attempt.crash, attempt.choices
     if crash is None or crash.raised("ImportError", "OSError", "SyntaxError"):
@@ -97,7 +122,7 @@ def are_sizes_pinned(first: Attempt, resized: Attempt) -> bool:
     return is_known and _progress(resized) < _progress(first)
 
 
-def fails_for_any_sizes(crash: Crash, other: Crash, rule: str) -> bool:
+def fails_for_any_sizes(crash: Crash, other: Crash, rule: Rule) -> bool:
     """Whether the sizes that differ between two such crashes, the guessed ones, are not at fault.
 
     They are not if the operands agree on them, or if the fault is in the number of axes.
@@ -105,7 +130,7 @@ def fails_for_any_sizes(crash: Crash, other: Crash, rule: str) -> bool:
     shapes = [[value.shape for value in each.operands if value.shape] for each in (crash, other)]
     if place_of(crash) != place_of(other) or [*map(len, shapes[0])] != [*map(len, shapes[1])]:
         return False
-    if rule in _RANK_RULES:
+    if rule.any_sizes:
         return True
     guessed = [
         sorted((one, two) for one, two in zip(*pair, strict=True) if one != two)

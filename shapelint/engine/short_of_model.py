@@ -3,11 +3,12 @@
 import os
 import re
 
-from shapelint.engine.excuses import NETWORK, OFFLINE, PROVIDE_FILE, SET_VARIABLE
+from shapelint.engine.excuses import OFFLINE, PROVIDE_FILE, SET_VARIABLE
 from shapelint.engine.stand_in_stops import declare_types
 from shapelint.graph.core.graph import Graph
 from shapelint.graph.core.stand_ins import SkippedStatement, stand_ins_of
 from shapelint.results import Stop
+from shapelint.tracer.endings.lacks import NETWORK
 
 
 def short_of_model(graph: Graph, python: str) -> Stop | None:

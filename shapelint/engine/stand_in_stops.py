@@ -6,10 +6,18 @@ import re
 from collections.abc import Iterator
 
 from shapelint.graph.core.graph import Graph
-from shapelint.graph.core.stand_ins import Guess, removed_names_of, stand_ins_of
+from shapelint.graph.core.stand_ins import Basis, Guess, removed_names_of, stand_ins_of
 
 _MAX_DECLARED = 6
 _MAX_PLACES = 4
+_BASES = {
+    Basis.INIT: "as at init",
+    Basis.CRASH: "to fit the model",
+    Basis.USE: "to fit its use",
+    Basis.RESHAPE: "as reshaped",
+    Basis.UNPACKING: "as the program unpacks them",
+    Basis.TABLE: "as the table has it",
+}
 
 
 def declare_types(graph: Graph) -> str:
@@ -38,7 +46,7 @@ def guesses_in_words(graph: Graph) -> tuple[str, ...]:
 
 
 def _guess_in_words(guess: Guess) -> str:
-    why = "" if guess.why == "a guess" else f" ({guess.why})"
+    why = f" ({_BASES[guess.basis]})" if guess.basis in _BASES else ""
     return f"{guess.key.rstrip(chr(39))} = {guess.type}{why}"
 
 

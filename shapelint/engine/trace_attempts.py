@@ -31,6 +31,7 @@ class Choices(Struct, frozen=True):
     last_sizes: dict[str, tuple[int, ...]] = {}
     other_dtypes: frozenset[str] = frozenset()
     other_sizes: bool = False
+    starts_lower: bool = False
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,8 @@ class Attempt:
     def depends_on_guesses(self) -> bool:
         graph = self.graph
         guessed = graph is not None and bool(graph.record.used_placeholders or graph.axis_names)
-        return guessed or is_shortened(graph) or bool(stand_ins_of(graph).guesses)
+        is_made_up = bool(stand_ins_of(graph).guesses) or self.choices.starts_lower
+        return guessed or is_made_up or is_shortened(graph)
 
     @property
     def crash_signature(self) -> Any:
@@ -80,6 +82,8 @@ class TraceRunner:
         self._cancel = cancel
         self._loop_seconds = loop_seconds
         self._python = find_interpreter(settings.python, Path(entry.root))
+        self._with_devices: dict[int, TraceRunner] = {}
+        self._latest: Attempt | None = None
 
     def dry(self, choices: Choices | None = None, *, other_values: bool = False) -> Attempt:
         settings, choices = self._settings, choices or Choices()
@@ -89,6 +93,7 @@ class TraceRunner:
             "last_sizes": choices.last_sizes,
             "other_dtypes": sorted(choices.other_dtypes),
             "other_sizes": choices.other_sizes,
+            "starts_lower": choices.starts_lower,
             "is_projects_python": not settings.python_is_ours,
         }
         request = {
@@ -100,11 +105,16 @@ class TraceRunner:
             "stand_ins": stand_ins if settings.stand_ins else None,
         }
         job = self._job(request, device_environment(settings))
-        return Attempt(self._python, settings, run_guarded(job, self._cancel), job, choices)
+        if self._latest is None or self._latest.job.request != job.request:
+            outcome = run_guarded(job, self._cancel)
+            self._latest = Attempt(self._python, settings, outcome, job, choices)
+        return self._latest
 
     def with_devices(self, count: int) -> "TraceRunner":
+        """The same runner each time, so the attempt that found the count need not be repeated."""
         settings = replace(self._settings, device_count=count)
-        return TraceRunner(self._entry, settings, self._cancel, self._loop_seconds)
+        runner = TraceRunner(self._entry, settings, self._cancel, self._loop_seconds)
+        return self._with_devices.setdefault(count, runner)
 
     def real(self) -> Attempt:
         job = self._job({"dry": False}, {})

@@ -117,6 +117,8 @@ def check_graph(graph: Graph, rules: Sequence[Rule], crashes: Sequence[Finding])
     told = {_line(label) for f in crashes for label in (f.primary, *f.causes, *f.flow)}
     if stand_ins_of(graph).guesses or stand_ins_of(graph).skipped:
         rules = [rule for rule in rules if rule.any_shapes]
+    if stand_ins_of(graph).altered_step:
+        rules = [rule for rule in rules if rule.severity is Severity.ERROR]
     found = (rule.sign(f) for rule in rules for check in rule.trace_checks for f in check(graph))
     return [f for f in found if f.severity is Severity.NOTE or _line(f.primary) not in told]
 

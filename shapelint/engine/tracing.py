@@ -66,13 +66,12 @@ def _trace_once(
     entry: Entry, runner: TraceRunner, choices: Choices, rules: Sequence[Rule], hints: bool
 ) -> tuple[EntryResult, list[Attempt]]:
     """Run, look for better guesses, confirm what crashed, and explain it."""
-    first = runner.dry(choices)
-    best, tried_all = search(first, runner.dry, first.settings.timeout)
+    best, tried_all = search(runner.dry(choices), runner.dry, rules)
     attempts, telling, doubts = confirm(entry, runner, best, rules, tried_all)
     result = judge(entry, telling, rules, hints=hints, doubts=doubts)
     if count := count_to_stand_in(result, telling):
         other, again = _trace_once(entry, runner.with_devices(count), best.choices, rules, hints)
-        if accepted := as_stand_in(other, count, rules):
+        if accepted := as_stand_in(other, again[0], rules):
             return accepted, again
     return result, attempts
 

@@ -70,3 +70,11 @@ def test_a_fault_that_no_guess_decides_is_found(project, warm, code):
     found = [(each.rule, lines_of(each)[0]) for each in result.findings]
     assert found == [(rule, line)], result.stop
     assert result.status is not Status.STOPPED
+
+
+@pytest.mark.parametrize("code", programs("getting_through"))
+def test_a_script_gets_through_to_its_gradient(project, warm, code):
+    result = trace(project({"main.py": code}), "main.py")
+    stops = "# stops" in code
+    assert (result.findings, result.trained) == ((), not stops), result.stop
+    assert (result.stop is not None) == stops

@@ -1,5 +1,6 @@
 """What the tracer stood in for and guessed: the schema of that part of the record."""
 
+from enum import StrEnum
 from functools import lru_cache
 
 from msgspec import Struct
@@ -7,10 +8,22 @@ from msgspec import Struct
 from shapelint.graph.core.graph import Graph
 
 
+class Basis(StrEnum):
+    """What a guess rests on."""
+
+    NOTHING = "nothing"
+    INIT = "init"
+    CRASH = "crash"
+    USE = "use"
+    RESHAPE = "reshape"
+    UNPACKING = "unpacking"
+    TABLE = "table"
+
+
 class Guess(Struct, frozen=True):
     key: str  # as `[tool.shapelint.data]` takes it
     type: str  # "f32[8,16]", or a number
-    why: str
+    basis: Basis
     choices: int  # how many types the tracer could try for it
     loose: bool  # no other attempt can vary it
     position: int  # how many operations ran before it
@@ -27,12 +40,12 @@ class Guess(Struct, frozen=True):
     def is_of_unknown_layout(self) -> bool:
         """Whether it is of an array, and not one of a well-known data set's or environment's."""
         is_count = self.type.startswith("i32") and len(self.shape) == self.choices == 1
-        return self.is_array and not is_count and self.why != "as the table has it"
+        return self.is_array and not is_count and self.basis is not Basis.TABLE
 
     @property
     def is_free(self) -> bool:
         """Whether the tracer takes any sizes for it that it is given."""
-        return self.is_array and self.why in ("a guess", "as at init", "to fit the model")
+        return self.is_array and self.basis in (Basis.NOTHING, Basis.INIT, Basis.CRASH)
 
 
 class SkippedStatement(Struct, frozen=True):
@@ -41,6 +54,7 @@ class SkippedStatement(Struct, frozen=True):
     stack: int
     error: str
     is_lack: bool  # or else an earlier stand-in made it fail
+    is_in_transform: bool
     reads_variable: bool  # the lack is of an environment variable
     source: str  # the file or the call whose result was replaced
     position: int
@@ -60,8 +74,14 @@ class StandIns(Struct, frozen=True):
     guesses: tuple[Guess, ...] = ()
     gradients: int = 0
     has_gradient_code: bool = False
+    started_lower: bool = False
     absent_essentials: tuple[str, ...] = ()  # packages that get no stand-in
     own_folder: str = ""  # where the project has the module whose import failed
+
+    @property
+    def altered_step(self) -> bool:
+        """Whether the training step may lack a part, or have been called on other terms."""
+        return self.started_lower or any(each.is_in_transform for each in self.skipped)
 
 
 @lru_cache(maxsize=1)

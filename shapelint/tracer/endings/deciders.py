@@ -17,7 +17,7 @@ Frames = List[Tuple[FrameType, int, int]]  # with the instruction and the line; 
 
 # What these raise is about structure, unless it is one of their checks of values.
 _FRAMEWORKS = re.compile(
-    r"[\\/](flax|haiku|equinox|optax|orbax|einops|ninjax|chex|jaxtyping|keras)[\\/.]"
+    r"[\\/](flax|haiku|equinox|optax|orbax|einops|ninjax|chex|distrax|jaxtyping|keras)[\\/.]"
 )
 _CHECKS_VALUES = re.compile(
     r"not equal to|not close|are not (almost )?equal|non-finite|\bnan\b|\binf\b|check. failed"
@@ -60,12 +60,15 @@ class Deciders:
         if not is_check and not isinstance(error, LookupError):
             found &= {PLACEHOLDER, SKIPPED}
         found |= self._of_what_is_missing(error, nodes, is_check)
-        in_framework = any(owner(path) == JAX or _FRAMEWORKS.search(path) for path in beneath)
-        if in_framework:  # there, other guesses tell what the guess decided
+        if self.has_framework(beneath):  # there, other guesses tell what the guess decided
             return found - {STAND_IN}
         if self._host is not None and self._host.stand_in_uses:
             found |= self._origins.of([Question(node, True) for node in nodes]) & {STAND_IN}
         return found
+
+    def has_framework(self, paths: list[str]) -> bool:
+        """Whether any of these files is JAX's or a framework's."""
+        return any(self._tape.files.owner(p) == JAX or _FRAMEWORKS.search(p) for p in paths)
 
     def _questions(
         self, error: BaseException, nodes: list[Any], beneath: list[str]
@@ -84,7 +87,7 @@ class Deciders:
                 for definition in stored.get(part.attr, ())
                 for test in self._origins.conditions(definition.target, callers=True)
             ]
-        if any(self._tape.files.owner(p) == JAX or _FRAMEWORKS.search(p) for p in beneath):
+        if self.has_framework(beneath):
             return []
         if isinstance(error, StopIteration) or "values to unpack" in str(error):
             return [Question(node, False, False) for node in nodes]

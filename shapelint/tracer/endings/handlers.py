@@ -41,6 +41,20 @@ def judge_handler(handler: Any) -> str:
     return SWALLOWS if caught & _BROAD and not has_fallback else MENTIONS
 
 
+def catcher(node: Any, error: BaseException, broadly: bool = False) -> Any:
+    """The clause of a `try`, or the item of a `with` such as `suppress`, that catches `error`.
+
+    A catch-all counts only `broadly`.
+    """
+    names = {kind.__name__ for kind in type(error).__mro__}
+    names = (names | {"IOError"} if "OSError" in names else names) - (set() if broadly else _BROAD)
+    for clause in (*getattr(node, "items", ()), *getattr(node, "handlers", ())):
+        caught = clause.context_expr if isinstance(clause, ast.withitem) else clause.type
+        if names & ({last_name(each) for each in ast.walk(caught)} if caught else _BROAD):
+            return clause
+    return None
+
+
 def _tries_alternatives(attempt: Any) -> bool:
     """Success leaves, so failure goes on to the next candidate."""
     last = (attempt.orelse or attempt.body)[-1]

@@ -12,10 +12,10 @@ from ..patching import wrapping
 from ..recording.failures import Failures, frames_of
 from ..recording.stacks import USER
 from ..recording.tape import Tape
-from .handlers import RECOVERS, SWALLOWS, judge_handler
+from .handlers import RECOVERS, SWALLOWS, catcher, judge_handler
 from .origins import CLOCK, PLACEHOLDER
 from .rewrite import CAUGHT, CHECK
-from .source_index import ancestors, last_name
+from .source_index import ancestors
 
 # Others, such as StopIteration, steer the program.
 _COMPLAINTS = (AssertionError, ValueError, RuntimeError, ArithmeticError, SystemExit)
@@ -96,10 +96,4 @@ class Watch:
 
 def _is_awaited(statement: Any, error: BaseException) -> bool:
     """Whether `statement` is in a `try` or a `pytest.raises` that names the error's class."""
-    names = {kind.__name__ for kind in type(error).__mro__} - {"Exception", "BaseException"}
-    for outer in ancestors(statement) if statement else ():
-        caught = [handler.type for handler in getattr(outer, "handlers", ()) if handler.type]
-        caught += [item.context_expr for item in getattr(outer, "items", ())]
-        if any(last_name(node) in names for each in caught for node in ast.walk(each)):
-            return True
-    return False
+    return statement is not None and any(catcher(each, error) for each in ancestors(statement))

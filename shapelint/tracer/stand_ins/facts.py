@@ -24,6 +24,7 @@ class Facts:
         self.example: ArrayType | None = None  # what the same parameter was given before
         self.suggestion: ArrayType | None = None  # a row, as an adapter or a pipeline has it
         self.batch_size = 0  # of its items
+        self.title = ""  # the first text that the call was given, such as an environment's id
         self.reshaped = False  # no longer of the type that its key would declare
         self._children: dict[Any, Facts] = {}
 
@@ -43,7 +44,7 @@ class Facts:
         if step not in self._children:
             part = self._children[step] = Facts(self.source, (*self.steps, step))
             part.names = [step] * step.isidentifier() + self.names
-            part.batch_size, part.is_row = self.batch_size, self.is_row
+            part.batch_size, part.is_row, part.title = self.batch_size, self.is_row, self.title
         return self._children[step]
 
     def after(self, operation: Any) -> Facts:
@@ -52,5 +53,5 @@ class Facts:
             result = self._children[operation,] = Facts(self.source, self.steps)
             result.names, result.dtype = list(self.names), self.dtype
             result.batch_size, result.suggestion = self.batch_size, self.suggestion
-            result.reshaped, result.is_row = True, self.is_row
+            result.reshaped, result.is_row, result.title = True, self.is_row, self.title
         return self._children[operation,]

@@ -6,6 +6,7 @@ import re
 from typing import NamedTuple, Sequence
 
 from .. import jax_private
+from . import bases
 from .facts import Facts
 from .ledger import ArrayType, Shape, ledger
 from .surroundings import setting, source_mentions
@@ -30,7 +31,7 @@ _NUMBERS = {
     r"\w*(steps\w*|batches|iters|_len|length)": 64,
 }
 _IS_NUMBER = re.compile(
-    r"n|(n|num)_\w+|\w+_(size|dim|len|length|count|steps|token_id|rank)|steps_per_\w+|rank"
+    r"n|(n|num)_\w+|\w+_(size|dim|len|length|count|steps|token_id|rank)|(steps_per|max_steps)_\w+|rank"
 )
 _FAMOUS_IMAGES = {"mnist|784": (28, 28, 1), "cifar|svhn": (32, 32, 3), "imagenet": (224, 224, 3)}
 
@@ -45,6 +46,11 @@ class Candidate(NamedTuple):
 def is_number(name: str) -> bool:
     """Whether something of this name is a size or a count."""
     return bool(_IS_NUMBER.fullmatch(name))
+
+
+def is_factor(name: str) -> bool:
+    """Whether an attribute of this name is one number that data is scaled or shifted by."""
+    return bool(re.fullmatch(r"\w+_(factor|rate|coef\w*)|eps(ilon)?|temperature|dt", name))
 
 
 def guess_number(key: str, name: str) -> int:
@@ -95,14 +101,14 @@ def settle(facts: Facts, lead: Shape, is_row: bool, rank: int = 0, last: int = 0
     if len(lead) < 2 and not (rank or jax_private.is_tracing()) and source_mentions(r"pmap\("):
         candidates.insert(1, candidates[0]._replace(per_device=True))
     chosen = candidates[min(ledger.choices.get(facts.key, 0), len(candidates) - 1)]
-    why = "as at init" if chosen in known and examples else "a guess"
+    basis = bases.INIT if chosen in known and examples else bases.NOTHING
     if sizes := ledger.last_sizes.get(facts.key):
-        chosen, why = chosen._replace(row=(*chosen.row[: -len(sizes)], *sizes)), "to fit the model"
-    adopt(facts, chosen, lead, why, len(candidates))
+        chosen, basis = chosen._replace(row=(*chosen.row[: -len(sizes)], *sizes)), bases.CRASH
+    adopt(facts, chosen, lead, basis, len(candidates))
 
 
 def adopt(
-    facts: Facts, chosen: Candidate, lead: Shape, why: str, choices: int = 1, loose: bool = False
+    facts: Facts, chosen: Candidate, lead: Shape, basis: str, choices: int = 1, loose: bool = False
 ) -> None:
     dtype = chosen.dtype if facts.example else facts.dtype or chosen.dtype
     if facts.key in ledger.other_dtypes:
@@ -113,7 +119,7 @@ def adopt(
     key = facts.key
     while key in ledger.guesses:  # another form of the same data
         key += "'"
-    ledger.note_guess(key, shown, why, choices if key == facts.key else 1, loose)
+    ledger.note_guess(key, shown, basis, choices if key == facts.key else 1, loose)
 
 
 def _resized(candidate: Candidate) -> Candidate:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import ast
 import builtins
+import itertools
+import sys
 from typing import Any
 
 from .. import jax_private
@@ -12,7 +14,9 @@ from ..imports import when_imported
 from ..patching import around
 from ..recording.failures import Failures
 from ..recording.host import Host
+from ..recording.stacks import outward
 from ..recording.tape import Tape
+from ..recording.trees import arrays
 from . import (
     adapters,
     examples,
@@ -26,6 +30,7 @@ from . import (
     value,
 )
 from .ledger import ArrayType, ledger
+from .lower import Lower
 from .reasons import Reasons
 from .skipping import Skipper
 from .surroundings import source_mentions
@@ -37,7 +42,8 @@ class StandIns:
         host.stand_in_class = value.StandIn
         self._failures = failures
         self._reasons = Reasons(failures)
-        self._skipper = Skipper(failures, self._reasons)
+        self._lower = library_calls.lower = Lower(failures.deciders.index)
+        self._skipper = Skipper(failures, self._reasons, self._lower)
 
     def install(self) -> None:
         skipper = self._skipper
@@ -47,6 +53,7 @@ class StandIns:
             rewrite.ITEMS: skipper.items,
             rewrite.IMPORTED: skipper.imported,
             rewrite.UNBOUND: skipper.is_unbound,
+            rewrite.BATCHES: self._lower.batches,
             rewrite.ENTERED: examples.entered,
             rewrite.CALLEE: _unchanged,
             rewrite.INDEXED: _unchanged,
@@ -69,7 +76,7 @@ class StandIns:
         }
         ledger.choices, ledger.other_dtypes = orders["choices"], orders["other_dtypes"]
         ledger.last_sizes = orders["last_sizes"]
-        ledger.other_sizes = orders["other_sizes"]
+        ledger.other_sizes, ledger.starts_lower = orders["other_sizes"], orders["starts_lower"]
         if ledger.declared:  # a declared loader is called before it meets its lack
             vars(builtins)[rewrite.CALLEE] = library_calls.callee
 
@@ -97,6 +104,7 @@ class StandIns:
                 "guesses": list(ledger.guesses.values()),
                 "gradients": ledger.gradients,
                 "has_gradient_code": source_mentions(r"grad\("),
+                "started_lower": ledger.starts_lower,
                 "absent_essentials": packages.absent_essentials() if absent else [],
                 "own_folder": packages.own_folder(absent[0].partition(".")[0]) if absent else "",
             }
@@ -123,7 +131,11 @@ def _without_cluster(initialize: Any, /, *args: Any, **kwargs: Any) -> None:
 
 
 def _count_gradient(output: Any) -> None:
-    ledger.gradients += getattr(output, "shape", None) == ()
+    """One of stand-ins alone is no training step: the model itself was absent."""
+    frames = (frame.f_locals for frame in itertools.islice(outward(sys._getframe(1)), 8))
+    weights = next((each["dyn_args"] for each in frames if "dyn_args" in each), ())
+    is_absent = bool(meeting.found_in(weights)) and not arrays(weights, 1)
+    ledger.gradients += getattr(output, "shape", None) == () and not is_absent
 
 
 def _counting_gradient(vjp: Any, /, *args: Any, **kwargs: Any) -> Any:

@@ -5,12 +5,8 @@ from __future__ import annotations
 from types import FunctionType
 from typing import Any
 
-from .value import (
-    StandIn,
-    is_row,
-    lead_of,
-    realize,
-)
+from .as_array import is_row, lead_of, realize
+from .value import StandIn
 
 
 def is_layer(function: Any) -> bool:

@@ -7,6 +7,7 @@ from types import FrameType
 from typing import Any, Callable, Iterator, NamedTuple, Sequence, Tuple
 
 from ..recording.stacks import USER, outward
+from . import bases
 
 Shape = Tuple[int, ...]
 
@@ -54,6 +55,7 @@ class Ledger:
         self.last_sizes: dict[str, list[int]] = {}  # what a crash asked of a guess's last axes
         self.other_dtypes: Sequence[str] = ()  # keys whose integers and floats change places
         self.other_sizes = False  # in the attempt that confirms a crash, every guessed size differs
+        self.starts_lower = False  # the script could not get through, so see `lower`
         self.on_first_use: list[Callable[[], None]] = []
 
     def note_use(self) -> None:
@@ -69,11 +71,11 @@ class Ledger:
             self.packages.append(name)
 
     def note_guess(
-        self, key: str, shown: Any, why: str, choices: int = 1, loose: bool = False
+        self, key: str, shown: Any, basis: str, choices: int = 1, loose: bool = False
     ) -> None:
         """No other attempt can vary a `loose` guess, so it excuses every later crash."""
         self.note_use()
-        guess = {"key": key, "type": str(shown), "why": why, "choices": choices, "loose": loose}
+        guess = {"key": key, "type": str(shown), "basis": basis, "choices": choices, "loose": loose}
         if key not in self.guesses:
             self.guesses[key] = {**guess, "position": len(self.tape.operations)}
 
@@ -83,8 +85,8 @@ class Ledger:
             return size
         return size * 2 if size >= 8 else size + 1
 
-    def number(self, key: str, usual: int, why: str = "a guess") -> int:
-        self.note_guess(key, self.size(usual), why)
+    def number(self, key: str, usual: int, basis: str = bases.NOTHING) -> int:
+        self.note_guess(key, self.size(usual), basis)
         return self.size(usual)
 
     def array(self, kind: ArrayType) -> Any:

@@ -12,15 +12,11 @@ from typing import Any, Callable
 from ..recording.stacks import USER
 from ..recording.trees import arrays, home_of
 from . import declared_loaders, guessing
+from .as_array import lead_of, realize
 from .layers import is_layer, unwrapped
 from .ledger import ledger
 from .meeting import compute, found_in, refused, replaced
-from .value import (
-    StandIn,
-    lead_of,
-    realize,
-    with_lead,
-)
+from .value import StandIn, with_lead
 
 _FRAMEWORKS = ("flax", "haiku", "equinox", "ninjax")
 _LIBRARIES = {
@@ -35,6 +31,9 @@ _TAKES_TREES = re.compile(
     r"|lower|trace|eval_shape|make_jaxpr|_?Compiled"
 )
 _COMPILED = ("PjitFunction", "PmapFunction", "CompiledFunction")
+_KEYWORD = re.compile(r"unexpected keyword argument '(\w+)'")
+
+lower: Any = None  # a `Lower`, once stand-ins are installed
 
 
 def callee(function: Any) -> Any:
@@ -45,7 +44,7 @@ def callee(function: Any) -> Any:
     inner = function.__func__ if kind is MethodType else function
     if kind is functools.partial:
         return function if callee(function.func) is function.func else _taking_stand_ins(function)
-    if kind.__name__ in _COMPILED:  # which in old JAX name no module
+    if type(inner).__name__ in _COMPILED:  # which in old JAX name no module
         return _taking_stand_ins(function)
     if type(inner) is FunctionType:
         home = inner.__globals__.get("__name__", "")
@@ -58,21 +57,39 @@ def callee(function: Any) -> Any:
 
 def _taking_stand_ins(function: Any) -> Callable[..., Any]:
     def call(*args: Any, **kwargs: Any) -> Any:
-        name = _name_of(function)
-        if name == "prefetch_to_device" and args:
-            return function(map(_across_devices, args[0]), *args[1:], **kwargs)
-        if not found_in((args, kwargs)):
-            return function(*args, **kwargs)
-        if args and isinstance(args[0], StandIn) and name in ("jit", "vmap", "pmap", "checkpoint"):
-            return function(lambda *given, **named: args[0](*given, **named), *args[1:], **kwargs)
-        if name in ("tree_map", "map") and "tree" in getattr(function, "__module__", ""):
-            return _map_tree(function, args, kwargs)
-        leads_to_user = any(map(is_users_function, (function, *args, *kwargs.values())))
-        if (leads_to_user or _TAKES_TREES.fullmatch(name)) and not _is_library_layer(function):
-            return _transform(function, args, kwargs)
-        return compute(function, name, args, kwargs)
+        if ledger.starts_lower and is_users_function(function):
+            return lower.call(functools.partial(_call, function), function, args, kwargs)
+        return _call(function, args, kwargs)
 
     return call
+
+
+def _call(function: Any, args: Any, kwargs: Any) -> Any:
+    name = _name_of(function)
+    if name == "prefetch_to_device" and args:
+        return function(map(_across_devices, args[0]), *args[1:], **kwargs)
+    if not found_in((args, kwargs)):
+        return function(*args, **kwargs)
+    if args and isinstance(args[0], StandIn) and name in ("jit", "vmap", "pmap", "checkpoint"):
+        return function(lambda *given, **named: args[0](*given, **named), *args[1:], **kwargs)
+    if name in ("tree_map", "map") and "tree" in getattr(function, "__module__", ""):
+        return _map_tree(function, args, kwargs)
+    leads_to_user = any(map(is_users_function, (function, *args, *kwargs.values())))
+    if (leads_to_user or _TAKES_TREES.fullmatch(name)) and not _is_library_layer(function):
+        return _without_unwanted_keys(function, args, kwargs)
+    return compute(function, name, args, kwargs)
+
+
+def _without_unwanted_keys(function: Any, args: Any, kwargs: Any) -> Any:
+    """The keys of a stand-in in `**batch` are guesses, and may be more than the model takes."""
+    try:
+        return _transform(function, args, kwargs)
+    except TypeError as error:
+        unwanted = _KEYWORD.search(str(error))
+        if not (ledger.guessed_keys and unwanted and found_in(kwargs.get(unwanted[1]))):
+            raise
+    wanted = {key: each for key, each in kwargs.items() if key != unwanted[1]}
+    return _without_unwanted_keys(function, args, wanted)
 
 
 def _name_of(function: Any) -> str:

@@ -13,20 +13,12 @@ from typing import Any, Callable, Iterator
 
 from .. import jax_private
 from ..recording.trees import arrays, home_of, is_array
-from . import guessing, surroundings
+from . import bases, guessing, surroundings
+from .as_array import array_for, carrier_of, is_row, lead_of, realize
+from .derived import cast, reduced, reshaped
 from .layers import is_layer, settle_for_layer
 from .ledger import ArrayType, Shape, ledger
-from .value import (
-    StandIn,
-    array_for,
-    carrier_of,
-    cast,
-    is_row,
-    lead_of,
-    realize,
-    reduced,
-    reshaped,
-)
+from .value import StandIn
 
 REDUCTIONS = {"mean", "sum", "max", "min", "std", "var", "all", "any", "median", "norm", "prod"}
 REFUSED = "_shapelint_refused"  # marks the error of a call that took no type for a stand-in
@@ -216,9 +208,9 @@ def _adopt_shape(stand_in: StandIn, kind: ArrayType, loose: bool) -> None:
     if facts.row is not None:
         return
     if not kind.shape or kind.shape[: len(lead)] != lead:  # it says nothing of the next use
-        ledger.note_guess(facts.key, kind, "to fit its use", loose=loose)
+        ledger.note_guess(facts.key, kind, bases.USE, loose=loose)
         return
     batch: Shape = () if lead or is_row(stand_in) else kind.shape[:1]
     facts.dtype = kind.dtype
     chosen = guessing.Candidate(batch, kind.shape[len(lead or batch) :], kind.dtype)
-    guessing.adopt(facts, chosen, lead, "to fit its use", loose=loose)
+    guessing.adopt(facts, chosen, lead, bases.USE, loose=loose)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import inspect
 import operator
 import re
@@ -11,23 +12,13 @@ from typing import Any, Callable
 from .. import jax_private
 from ..recording.trees import is_array
 from . import adapters, guessing, library_calls, meeting, surroundings
+from .as_array import carrier_of, lead_of, realize
+from .derived import cast, reduced, reshaped
 from .facts import EACH, Facts
 from .ledger import declined, ledger
 from .packages import ESSENTIAL_IN_A_MODEL
 from .tensor import CASTS, UNCHANGED
-from .value import (
-    StandIn,
-    carrier_of,
-    cast,
-    element,
-    keys_of,
-    lead_of,
-    made,
-    named,
-    realize,
-    reduced,
-    reshaped,
-)
+from .value import StandIn, element, keys_of, made, named
 
 # The user's functions that an absent launcher was asked to run, with their arguments.
 launched: list[tuple[Any, ...]] = []
@@ -44,6 +35,7 @@ _MAX_ELEMENT = 4
 def install() -> None:
     StandIn._call, StandIn._index = _call, _index
     StandIn._operate, StandIn._provided = meeting.compute, adapters.provided
+    StandIn._of_environment = adapters.of_environment
     for name in _ARITHMETIC.split():
         setattr(StandIn, f"__{name}__", _operator(name, reflected=False))
         setattr(StandIn, f"__r{name}__", _operator(name, reflected=True))
@@ -100,7 +92,11 @@ def _call(callee: StandIn, frame: FrameType, args: tuple[Any, ...], kwargs: dict
     pictures = [each for each in args if is_array(each) and len(each.shape) == 4]
     if pictures or any(guessing.kind_of(each._facts.names) == "image" for each in given):
         facts.names += ["image"] * ("image" not in facts.names)  # as an autoencoder's latents
-    facts.is_row |= name in ("reset", "step") and jax_private.is_tracing()
+    titles = (each._facts.title or each._facts.source for each in given[:1] if not each._module)
+    texts = (each for each in (*args, *kwargs.values()) if type(each) is str)
+    facts.title = facts.title or next(titles, "") or next(texts, "")
+    if type(kwargs.get("num_envs")) is int:
+        facts.batch_size = kwargs["num_envs"]
     result = made(facts, _carrier_of_result(receiver, [*args, *kwargs.values()]))
     if name[:1].isupper() and type(result) is StandIn:  # an object has what it was made with
         vars(result).update({key: each for key, each in kwargs.items() if key[0] != "_"})
@@ -170,6 +166,9 @@ def _index(owner: StandIn, key: Any) -> Any:
         return element(owner, first)
     if isinstance(first, int) and not rest and not lead and _is_literal(first):
         return element(owner, first)
+    if 0 < len(rest) < len(lead) and all(map(_is_fixed, (first, *rest))):
+        with contextlib.suppress(IndexError):  # the key is of batch axes alone
+            return StandIn(facts.after("rows"), owner._carrier[key])
     result = (
         facts.after(f"{len(rest)} {[each for each in rest if not is_array(each)]}")
         if rest
@@ -191,6 +190,11 @@ def _index(owner: StandIn, key: Any) -> Any:
     if jax_private.is_tracer(first):
         return StandIn(result, first.astype("float32"))
     return StandIn(result, carrier_of((*shape, *lead[1:])))
+
+
+def _is_fixed(index: Any) -> bool:
+    parts = (index.start, index.stop, index.step) if isinstance(index, slice) else (index,)
+    return index is not None and all(each is None or isinstance(each, int) for each in parts)
 
 
 def _is_whole(thing: Any) -> bool:

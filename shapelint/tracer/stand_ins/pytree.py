@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from ..recording.trees import is_array
-from .value import DeclaredBatch, StandIn, carrier_of
+from .as_array import carrier_of
+from .value import DeclaredBatch, StandIn
 
 
 class _Structure:

@@ -10,27 +10,23 @@ import sys
 from typing import Any
 
 from .. import jax_private
+from ..endings.handlers import catcher
+from ..endings.lacks import NETWORK, NO_FILE, OTHER_VERSION
+from ..endings.misspellings import unknown_name
 from ..endings.origins import ARGUMENT, DEVICE, FILE, STAND_IN, VARIABLE
 from ..endings.source_index import FUNCTIONS, ancestors, last_name
 from ..recording.failures import Failures, frames_of
-from ..recording.stacks import HIDDEN, JAX, USER
+from ..recording.stacks import HIDDEN, USER
 from . import meeting, packages
 from .frame_values import arguments_of, stand_ins_in, variables_read
 from .ledger import ledger
 from .rewrite import Statement
 from .value import StandIn
 
-_LACK = re.compile(
-    r"URLError|HTTPError|ConnectionError|gaierror|[Nn]etwork is|name resolution|_OFFLINE"
-    r"|Max retries|Couldn't (reach|connect)|[Ff]ailed to (download|connect)|Error downloading"
-    r"|\b(File|Dataset|DataFiles|\w*Entry|Repository)?NotFoundError"
-    r"|NotADirectoryError|No such file|NOT_FOUND|Read-only file"
-    r"|PermissionError|CalledProcessError|DependencyNotInstalled|InvalidGitRepository"
-    r"|[Nn]o (checkpoint|files?|data\w*) (was )?found|(file|[Pp]ath(?! \()|directory|folder"
-    r"|[Cc]heckpoint|[Dd]ata ?set)\b.{0,200}(not (be )?found|does not exist|doesn't exist)"
+_REFUSED = re.compile(
+    r"Read-only file|PermissionError|CalledProcessError|DependencyNotInstalled|InvalidGitRepository"
 )
 _ENVIRON = type(os.environ).__getitem__.__code__.co_filename
-_FRAMEWORKS = re.compile(r"[\\/](flax|haiku|equinox|optax|einops|ninjax|chex|distrax)[\\/.]")
 
 
 class Reasons:
@@ -39,7 +35,11 @@ class Reasons:
         self._index = failures.deciders.index
 
     def of(self, error: BaseException, statement: Statement) -> str:
-        """Why the failure says nothing about the program: "lack", "variable", "stand-in" or ""."""
+        """Why the failure says nothing about the program, or "".
+
+        "lack", "variable" and "stand-in" are causes that were seen. "doubt" is one that cannot be
+        ruled out: made-up data is about, and the failure is not the model's.
+        """
         reason = vars(error).get("_shapelint_reason")
         if reason is None:
             reason = vars(error)["_shapelint_reason"] = self._find_reason(error, statement)
@@ -56,7 +56,7 @@ class Reasons:
         if folder and packages.is_only_a_folder(sys.modules.get(folder[1], os)):
             ledger.note_package(folder[1])
             return "lack"
-        if _LACK.search(said) and not statement.is_check:
+        if _says_lack(said) and not statement.is_check:
             return "" if _is_misspelt_file(error) else "lack"
         frames = frames_of(error)
         beneath = self._failures.files_beneath(error)
@@ -66,6 +66,9 @@ class Reasons:
             # Another guess may get the first training step through, so that crash must surface.
             may_be_mended = not ledger.gradients and (ledger.guesses or in_grad)
             return "" if in_model and may_be_mended else "stand-in"
+        is_among_libraries = len(set(beneath)) > 1 and OTHER_VERSION.search(str(error))
+        if ledger.uses and is_among_libraries and not in_model:
+            return "doubt"  # two that do not fit each other, as Flax and Orbax may not
         if in_framework:
             return ""
         deciders = self._failures.deciders.of(error, frames, beneath)
@@ -75,26 +78,40 @@ class Reasons:
         is_none = isinstance(error, TypeError) and "NoneType" in said
         if is_none and (DEVICE in deciders or (ARGUMENT in deciders and "PathLike" in said)):
             return "lack"  # the statistics that a CPU does not keep, or a path that nobody gave
-        if FILE in deciders or (statement.is_check and _LACK.search(said)):
+        if FILE in deciders or (statement.is_check and _says_lack(said)):
             return "lack"
         # A statement that was passed over may have been the one to set it.
         is_unset = ledger.skipped and "NoneType" in said
-        return "stand-in" if (STAND_IN in deciders or is_unset) and not in_model else ""
+        if (STAND_IN in deciders or is_unset) and not in_model:
+            return "stand-in"
+        is_on_host = not in_model and not jax_private.is_tracing()
+        return "doubt" if ledger.guesses and is_on_host and not self.is_misspelling(error) else ""
+
+    def is_misspelling(self, error: BaseException) -> bool:
+        """Whether a name is wrong in the program's text, which no data could mend."""
+        if isinstance(error, (NameError, SyntaxError)):
+            return not isinstance(error, UnboundLocalError)
+        files = ledger.tape.files
+        own = [each for each in frames_of(error) if files.owner(each[0].f_code.co_filename) == USER]
+        name = unknown_name(error, own[-1][0], own[-1][2], self._index, files) if own else None
+        return bool(name and name["nearest"])
 
     @staticmethod
     def says_lack(error: BaseException) -> bool:
-        return bool(_LACK.search(_said(error))) and not _is_misspelt_file(error)
+        return _says_lack(_said(error)) and not _is_misspelt_file(error)
 
     def is_handled(self, error: BaseException) -> bool:
         """Whether the program has its own way on from this exception."""
-        names = {kind.__name__ for kind in type(error).__mro__}
         for depth, frame in enumerate(ledger.user_frames()):
             inner = self._index.statement_at(frame.f_code.co_filename, frame.f_lineno)
+            # A catch-all far from the lack was not written for it.
             is_near = depth == 0 or isinstance(inner, (ast.Import, ast.ImportFrom))
             for outer in ancestors(inner) if inner else ():
                 if isinstance(outer, FUNCTIONS):
                     break
-                if inner in getattr(outer, "body", ()) and _recovers(outer, names, is_near):
+                if inner in getattr(outer, "body", ()) and _recovers(
+                    catcher(outer, error, is_near)
+                ):
                     return True
                 inner = outer
         return False
@@ -122,8 +139,7 @@ class Reasons:
         )
 
     def is_in_framework(self, error: BaseException) -> bool:
-        beneath = self._failures.files_beneath(error)
-        return any(ledger.tape.files.owner(p) == JAX or _FRAMEWORKS.search(p) for p in beneath)
+        return self._failures.deciders.has_framework(self._failures.files_beneath(error))
 
 
 def _said(error: BaseException) -> str:
@@ -139,24 +155,17 @@ def _in_grad(frames: Any) -> bool:
     return any("grad" in frame.f_code.co_name for frame, _, _ in frames)
 
 
-def _recovers(node: Any, names: set[str], is_near: bool) -> bool:
-    """A catch-all far from the lack was not written for it, and only ends the program politely."""
-    foreseen = names if is_near else names - {"Exception", "BaseException"}
-    for item in getattr(node, "items", ()):
-        mentioned = {last_name(each) for each in ast.walk(item.context_expr)}
-        if mentioned & {"suppress", "raises"} and mentioned & foreseen:
-            return True
-    for handler in getattr(node, "handlers", ()):
-        caught = (
-            {last_name(each) for each in ast.walk(handler.type)} if handler.type else {"Exception"}
-        )
-        if caught & foreseen or ("IOError" in caught and "OSError" in names):
-            last = handler.body[-1]
-            exits = isinstance(last, ast.Expr) and "exit" in last_name(
-                getattr(last.value, "func", None)
-            )
-            return not exits and not isinstance(last, ast.Raise)
-    return False
+def _recovers(clause: Any) -> bool:
+    """Whether the program goes on after it, and does not just end politely."""
+    if not isinstance(clause, ast.ExceptHandler):
+        return clause is not None
+    last = clause.body[-1]
+    exits = isinstance(last, ast.Expr) and "exit" in last_name(getattr(last.value, "func", None))
+    return not exits and not isinstance(last, ast.Raise)
+
+
+def _says_lack(said: str) -> bool:
+    return any(words.search(said) for words in (NETWORK, NO_FILE, _REFUSED))
 
 
 def _is_misspelt_file(error: BaseException) -> bool:

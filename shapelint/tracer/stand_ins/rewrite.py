@@ -19,6 +19,7 @@ from ..recording.host import ENTER, SEEN
 SKIP, RESULT, UNBOUND = "__shapelint_skip__", "__shapelint_result__", "__shapelint_unbound__"
 CALLEE, INDEXED, ENTERED = "__shapelint_callee__", "__shapelint_indexed__", "__shapelint_entered__"
 IMPORTED, ITEMS = "__shapelint_imported__", "__shapelint_items__"
+BATCHES = "__shapelint_batches__"
 
 _MAX_BLOCKS = 12  # Python compiles at most 20 nested ones
 _BLOCKS = (ast.For, ast.While, ast.With, ast.Try, ast.ExceptHandler)
@@ -58,6 +59,8 @@ class Rewriter:
         else:
             inner = blocks + (recovery is not None) + isinstance(node, _BLOCKS)
             self._children(node, inner, in_generator and not isinstance(node, ast.ClassDef))
+        if isinstance(node, ast.For):
+            node.iter = _around(BATCHES, node.iter)
         if recovery is None:
             return node
         imports = node.names[0].name if isinstance(node, (ast.Import, ast.ImportFrom)) else ""

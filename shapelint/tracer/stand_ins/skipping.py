@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import itertools
 import os
+import re
 import sys
 import threading
 from types import FrameType
@@ -16,6 +17,7 @@ from ..recording.failures import Failures
 from . import packages, removed_names
 from .facts import Facts
 from .ledger import DECLINED, declined, ledger
+from .lower import Lower
 from .reasons import Reasons, in_module
 from .rewrite import Statement
 from .value import module, named
@@ -23,6 +25,7 @@ from .weights import RESTORES, WEIGHTS, initial_weights, reads_for_restore
 
 _MAX_SKIPS = 200  # distinct statements
 _MAX_REPEATS = 10_000  # of one statement, which a loop without an end may be waiting for
+_PROTOCOL = re.compile(r"__(?!init__|post_init__|call__)\w+__")
 
 
 class _Thread(threading.local):
@@ -31,7 +34,8 @@ class _Thread(threading.local):
 
 
 class Skipper:
-    def __init__(self, failures: Failures, reasons: Reasons) -> None:
+    def __init__(self, failures: Failures, reasons: Reasons, lower: Lower) -> None:
+        self._lower = lower
         self.statements: list[Statement] = []
         self._reasons = reasons
         self._index = failures.deciders.index
@@ -95,21 +99,27 @@ class Skipper:
                 ledger.note_package(package)
                 return True
             return False
+        node = self._index.statement_at(statement.path, statement.line)
         reason = self._reasons.of(error, statement)
+        if not reason and ledger.starts_lower:
+            if not self._lower.may_pass_over(node, error):
+                return False  # a statement further out may yet be beside the point
+            reason = "doubt"
         if not reason or self._reasons.is_handled(error) or len(self._skipped) >= _MAX_SKIPS:
             declined(error)
             return False
         is_plain = reason == "stand-in" and not self._reasons.is_in_framework(error)
         if in_module() or (jax_private.is_tracing() and not is_plain):
             return False  # a model is checked whole or not at all, so its caller decides
-        node = self._index.statement_at(statement.path, statement.line)
+        if reason == "doubt" and _PROTOCOL.fullmatch(frame.f_code.co_name):
+            return False  # the caller may be waiting for it, as for an `IndexError`
         if reason == "lack" and reads_for_restore(frame):
             return False  # the caller, which has the initial weights, decides
-        self._note(statement, node, error, frame, line)
+        self._note(statement, node, error, frame, line, reason)
         return True
 
     def _note(
-        self, statement: Statement, node: Any, error: Any, frame: FrameType, line: int
+        self, statement: Statement, node: Any, error: Any, frame: FrameType, line: int, reason: str
     ) -> None:
         files = ledger.tape.files
         absent = getattr(error, "filename", None)
@@ -133,14 +143,14 @@ class Skipper:
             ):
                 site.from_stand_in = True
         headline = str(error).strip().partition("\n")[0][:300]
-        reason = self._reasons.of(error, statement)
         ledger.skipped.append(
             {
                 "path": path,
                 "line": line,
                 "stack": ledger.tape.stacks.here(),
                 "error": f"{type(error).__name__}: {headline}",
-                "is_lack": reason != "stand-in",
+                "is_lack": reason in ("lack", "variable"),
+                "is_in_transform": jax_private.is_tracing(),
                 "reads_variable": reason == "variable",
                 "source": source,
                 "position": len(ledger.tape.operations),

@@ -7,9 +7,6 @@ is known of its keys or of the shape of a row.
 
 from __future__ import annotations
 
-import importlib
-import math
-import operator
 import re
 import sys
 from types import FrameType
@@ -17,16 +14,15 @@ from typing import Any, Callable
 
 from .. import jax_private
 from ..recording.stacks import USER
-from ..recording.trees import is_array
 from . import guessing, surroundings
+from .as_array import carrier_of, lead_of, realize, shape_read
 from .facts import EACH, Facts
-from .ledger import ArrayType, Shape, ledger
-from .tensor import CASTS, UNCHANGED, as_tensor
+from .ledger import Shape, ledger
+from .tensor import UNCHANGED, as_tensor
 
 _BATCHES = 4  # that a `for` loop gets from a loader of unknown length
 _OF_ARRAYS = ("shape", "ndim", "dtype", "size", "nbytes")
-_LEADING_SIZE = re.compile(r"\.shape\[([01])\]")
-_UNPACKED_SHAPE = re.compile(r"\(?((?:\w+\s*,\s*)+\w*)\)?\s*=[^=(]*\.shape\s*(#.*)?")
+_PARTS_TESTED = re.compile(r"len\(\w+\) *[=!]= *([2-4])\b")  # of a batch, which is then a tuple
 
 
 class StandIn:
@@ -35,6 +31,7 @@ class StandIn:
     _call: Callable[..., Any]
     _index: Callable[..., Any]
     _provided: Callable[..., Any]
+    _of_environment: Callable[..., Any]
 
     def __init__(self, facts: Facts, carrier: Any = None, truth: bool = True) -> None:
         self._facts = facts
@@ -92,6 +89,9 @@ class StandIn:
         return made(self._facts.part(EACH), carrier_of(lead))
 
     def __len__(self) -> int:
+        tested = _PARTS_TESTED.search(surroundings.current_line(sys._getframe(1)))
+        if tested and self._facts.steps[-1:] == (EACH,) and not self._facts.has_type:
+            return int(tested[1])
         if lead_of(self) or self._facts.has_type:
             return int((lead_of(self) or realize(self).shape)[0])
         is_loader = self._facts.batch_size or not _is_users(sys._getframe(1))
@@ -164,7 +164,8 @@ class StandInBase:
     _stands_for = ""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        pass
+        if args and self._stands_for.endswith("Wrapper"):
+            vars(self).update(dict.fromkeys(("env", "_env", "_environment"), args[0]))
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         pass
@@ -175,6 +176,8 @@ class StandInBase:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or not _is_users(sys._getframe(1)):
             raise AttributeError(f"a stand-in has no attribute `{name}`")
+        if "_env" in vars(self):
+            return getattr(self._env, name)
         return StandIn(Facts(self._stands_for, (name,), name))
 
 
@@ -263,7 +266,7 @@ def attribute(owner: StandIn, name: str, frame: FrameType) -> Any:
         found = vars(owner)[name] = module(f"{owner._module}.{name}")
         return found
     if name in _OF_ARRAYS:
-        return _shape(owner, frame) if name == "shape" else getattr(realize(owner), name)
+        return shape_read(owner, frame) if name == "shape" else getattr(realize(owner), name)
     if facts.has_type and name not in UNCHANGED:
         array = realize(owner)
         array = array if jax_private.is_tracing() else as_tensor(array)
@@ -271,6 +274,12 @@ def attribute(owner: StandIn, name: str, frame: FrameType) -> Any:
             return getattr(array, name)
     if name in ("T", "mT"):
         return StandIn(facts.after(name))
+    if (
+        member := StandIn._of_environment(owner, name, surroundings.current_line(frame))
+    ) is not None:
+        return member
+    if guessing.is_factor(name) and EACH not in facts.steps:
+        return 1.0
     if guessing.is_number(name):
         return Number(guessing.guess_number(facts.part(name).key, name))
     found = made(facts.part(name), owner._carrier)
@@ -301,106 +310,5 @@ def keys_of(owner: StandIn) -> list[str]:
     return list(dict.fromkeys([*read, *owner._items]))
 
 
-def lead_of(stand_in: StandIn) -> Shape:
-    """Its batch axes, as far as they are known."""
-    return tuple(stand_in._carrier.shape) if is_array(stand_in._carrier) else ()
-
-
-def carrier_of(lead: Shape) -> Any:
-    return as_tensor(importlib.import_module("numpy").zeros(lead, "float32"))
-
-
 def with_lead(stand_in: StandIn, lead: Shape) -> StandIn:
     return StandIn(stand_in._facts, carrier_of(lead))
-
-
-def is_row(stand_in: StandIn) -> bool:
-    """Whether it is one example, as under `vmap`, and not a batch of unknown size."""
-    is_mapped = type(stand_in._carrier).__name__ == "BatchTracer"
-    return (is_mapped or stand_in._facts.is_row) and not lead_of(stand_in)
-
-
-def realize(stand_in: StandIn, rank: int = 0, last: int = 0) -> Any:
-    """The array that it stands for. If its type is not settled yet, it is now."""
-    facts, lead = stand_in._facts, lead_of(stand_in)
-    if facts.row is None:
-        facts.names += surroundings.variable_names(stand_in)
-        guessing.settle(facts, lead, is_row(stand_in), rank, last)
-    assert facts.row is not None
-    batch = lead or (() if is_row(stand_in) else facts.batch)
-    if facts.per_device and len(batch) == 1 and not jax_private.is_tracing():
-        devices = sys.modules["jax"].local_device_count()
-        batch = (devices, batch[0] // devices)
-    return array_for(stand_in, ArrayType(batch + facts.row, facts.dtype))
-
-
-def array_for(stand_in: StandIn, kind: ArrayType) -> Any:
-    """Inside a transform, it depends on the carrier, as the data would on the operand."""
-    if not jax_private.is_tracing():
-        return ledger.array(kind)
-    jnp, carrier, lead = sys.modules["jax"].numpy, stand_in._carrier, lead_of(stand_in)
-    dtype = sys.modules["jax"].dtypes.canonicalize_dtype(kind.dtype)
-    ledger.note_use()
-    with ledger.tape.muted():
-        if not jax_private.is_tracer(carrier):
-            return jnp.zeros(kind.shape, dtype)
-        if kind.shape[: len(lead)] != lead:
-            carrier, lead = carrier.sum(), ()
-        column = carrier.reshape(lead + (1,) * (len(kind.shape) - len(lead)))
-        return jnp.broadcast_to(column.astype(dtype), kind.shape)
-
-
-def _shape(stand_in: StandIn, frame: FrameType) -> Shape:
-    """A line that reads only the batch size, or that unpacks the shape, settles no more."""
-    line, facts = surroundings.current_line(frame), stand_in._facts
-    if facts.row is None and re.search(r"(space|spec)\w*(\(.*\))?\.shape", line):
-        facts.names.insert(0, "action" if re.search(r"act\w*(\(.*\))?\.shape", line) else "obs")
-        facts.is_row = True
-    leading = _LEADING_SIZE.findall(line)
-    if not facts.has_type and leading and len(leading) == line.count(".shape"):
-        if not lead_of(stand_in) and not facts.is_row and not jax_private.is_tracing():
-            stand_in._carrier = carrier_of((guessing.rows(facts),))
-        if int(max(leading)) < len(lead_of(stand_in)):
-            return lead_of(stand_in)
-    unpacked = _UNPACKED_SHAPE.fullmatch(line)
-    rank = len(re.findall(r"\w+", unpacked[1])) if unpacked else 0
-    return tuple(realize(stand_in, rank).shape)
-
-
-def reduced(stand_in: StandIn, name: str) -> StandIn:
-    """A reduction over all axes. The largest label may yet be needed as a count."""
-    facts = stand_in._facts.after(f"{name} of all")
-    if name not in ("max", "min"):
-        facts.row, facts.dtype = (), "bool" if name in ("all", "any") else "float32"
-    return StandIn(facts, truth=name == "all")
-
-
-def cast(stand_in: StandIn, dtype: Any) -> StandIn:
-    name = str(getattr(dtype, "__name__", dtype)).rpartition(".")[2]
-    name = CASTS.get(name, name)
-    facts = stand_in._facts.after(name)
-    facts.reshaped = stand_in._facts.reshaped
-    if facts.row is None and re.fullmatch(r"(u?int|float)\d+|bool", name):
-        facts.dtype = name
-    return StandIn(facts, stand_in._carrier)
-
-
-def reshaped(stand_in: StandIn, sizes: Any) -> StandIn:
-    """The sizes are the program's own, so they say which are batch axes, and often the rest."""
-    shape = tuple(map(operator.index, sizes))
-    facts, total = stand_in._facts.after(shape), math.prod(lead_of(stand_in) or (0,))
-    free = shape.index(-1) if -1 in shape else 0
-    before, row = math.prod(shape[:free]), shape[free + 1 :]
-    if shape == (-1,) and is_row(stand_in):
-        return StandIn(facts, stand_in._carrier)
-    if -1 not in shape:
-        lead = shape[:1]
-    elif free == 0 or (total > before and total % before == 0):
-        lead = (*shape[:free], total // before or guessing.rows(facts))
-    else:
-        facts.names.insert(0, "features")
-        return StandIn(facts, carrier_of(shape[:free]))
-    if row and facts.row is None:
-        guessing.adopt(facts, guessing.Candidate((), row, "float32"), lead, "as reshaped")
-    same = lead == lead_of(stand_in)
-    return StandIn(facts, stand_in._carrier if same else carrier_of(lead))

@@ -10,10 +10,12 @@ from __future__ import annotations
 import functools
 import importlib
 import inspect
+import re
 from typing import Any
 
 from ...imports import when_imported
 from ...patching import replace, wrapping
+from ..surroundings import source_mentions
 from . import lacks
 
 _ADAPTERS = {
@@ -22,6 +24,7 @@ _ADAPTERS = {
     **dict.fromkeys(("dm_env", "dm_control"), "dm_env"),
     **dict.fromkeys(("transformers", "tokenizers", "tiktoken", "sentencepiece"), "tokenizers"),
     **{name: name for name in ("d4rl", "torch", "torchvision", "tensorflow", "keras", "grain")},
+    **dict.fromkeys(("gymnax", "jaxmarl"), "environments"),
     "tensorflow_datasets": "tfds",
     "datasets": "hub_datasets",
 }
@@ -32,12 +35,16 @@ _IMAGE_SETS = {
     "stl10": "STL10",
     "folder": "DatasetFolder",
 }
+_OF_ENVIRONMENTS = re.compile(
+    r"(single_)?(observation|action)_space|(observation|action)_size|num_actions|(reset|step)(_env)?"
+)
 _METHODS = {"__init__": "construct", "__len__": "length", "__getitem__": "item"}
 # The module and the function that are wrapped, and the fallback.
 _FALLBACKS = [
     ("gym.envs.registration", "make", "gym_env.make"),
     ("gymnasium.envs.registration", "make", "gym_env.make"),
     ("gymnasium.envs.registration", "make_vec", "gym_env.make_vec"),
+    ("gymnasium.core", "Wrapper.__init__", "environments.wrap"),
     ("torch.utils.data.dataloader", "DataLoader.__iter__", "torch_data.iterate"),
     ("torch.utils.data._utils.collate", "collate", "torch_data.collate"),
     *(
@@ -105,6 +112,17 @@ def provided(name: str) -> Any:
         return None
     adapter = _adapter(_ADAPTERS[package])
     return adapter.provide(name) if hasattr(adapter, "provide") else adapter.NAMES.get(name)
+
+
+def of_environment(owner: Any, name: str, line: str) -> Any:
+    """What a stand-in has under `name`, if `line` uses it as an environment. Otherwise None."""
+    if not _OF_ENVIRONMENTS.fullmatch(name):
+        return None
+    said = f"{line} {' '.join(owner._facts.names[:1])}."
+    if not name.endswith("_space") and not re.search(rf"(?i)env\w*(\.{name}\b|, |\.$)", said):
+        return None
+    is_of_jax = name not in line and source_mentions(rf"\.{name}\(")  # a wrapper passes it on
+    return _adapter("environments").member(owner, name, f"{name}(" in line or is_of_jax)
 
 
 def _adapter(name: str) -> Any:

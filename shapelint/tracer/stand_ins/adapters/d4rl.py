@@ -6,6 +6,7 @@ from typing import Any, Iterator
 
 import numpy as np
 
+from .. import bases
 from ..guessing import ROWS
 from ..ledger import ArrayType, ledger
 from . import table
@@ -16,7 +17,7 @@ _TRANSITION = ("observations", "actions", "next_observations", "rewards", "termi
 
 def steps_of(simulation: Simulation) -> dict[str, Any]:
     """Within an episode each step follows on the last, which is how programs find its end."""
-    rows = table.count(f"{simulation.name}:rows", ROWS, table.GUESSED)
+    rows = table.count(f"{simulation.name}:rows", ROWS, bases.NOTHING)
     observations = simulation.observe(rows + 1).astype("float32")
     ends = np.arange(1, rows + 1) % simulation.episode == 0
     terminals = ends & (np.cumsum(ends) % 2 == 1)

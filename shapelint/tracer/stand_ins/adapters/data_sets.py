@@ -8,6 +8,7 @@ import os
 import re
 from typing import Any
 
+from .. import bases
 from ..guessing import ROWS
 from ..ledger import ArrayType, ledger
 from ..surroundings import setting
@@ -59,11 +60,11 @@ class DataSet:
         usual = table.parse(self.entry.get("image", f"u8[{side},{side},3]"))
         if usual.shape[-1] == 1 and not keeps_one_channel:
             usual = usual._replace(shape=usual.shape[:-1])
-        why = table.FROM_TABLE if "image" in self.entry else table.GUESSED
-        return table.array_type(f"{self.name}:image", usual, why)
+        basis = bases.TABLE if "image" in self.entry else bases.NOTHING
+        return table.array_type(f"{self.name}:image", usual, basis)
 
     def text(self) -> str:
-        return "stand-in " * table.count(f"{self.name}:words", _WORDS, table.GUESSED)
+        return "stand-in " * table.count(f"{self.name}:words", _WORDS, bases.NOTHING)
 
     def row(self) -> Any:
         """As TFDS has it. Strings are stand-ins, since nothing follows what is done to them."""
@@ -99,12 +100,12 @@ class DataSet:
         key = f"{self.name}:{'.'.join(steps)}"
         kind = ArrayType(tuple(ledger.size(256) if n < 0 else n for n in sizes), array["dtype"])
         if -1 in sizes and key not in ledger.declared:
-            ledger.note_guess(key, kind, table.GUESSED)
+            ledger.note_guess(key, kind, bases.NOTHING)
         return ledger.array(ledger.declared.get(key, kind))
 
     def _count(self, what: str, known: int | None, usual: int) -> int:
-        why = table.FROM_TABLE if known else table.GUESSED
-        return table.count(f"{self.name}:{what}", known or usual, why)
+        basis = bases.TABLE if known else bases.NOTHING
+        return table.count(f"{self.name}:{what}", known or usual, basis)
 
 
 def described_by_tfds(name: str, folder: Any) -> DataSet:

@@ -8,6 +8,7 @@ from typing import Any, Callable, Iterator
 
 import numpy as np
 
+from .. import bases
 from ..guessing import ROWS
 from ..ledger import ledger
 from ..value import StandIn
@@ -47,7 +48,7 @@ class StandInDataset(Partial):
         return self.map(functools.partial(_method(transform, "map_with_index"), 0))
 
     def filter(self, transform: Any) -> StandInDataset:
-        length = table.count(f"{self._stream.source}:filtered.rows", ROWS, table.GUESSED)
+        length = table.count(f"{self._stream.source}:filtered.rows", ROWS, bases.NOTHING)
         return StandInDataset(self._stream.resized(length))
 
     def batch(self, batch_size: int, drop_remainder: bool = False, batch_fn: Any = None) -> Any:

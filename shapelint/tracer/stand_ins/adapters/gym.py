@@ -8,6 +8,7 @@ import re
 from types import SimpleNamespace
 from typing import Any
 
+from .. import bases
 from ..ledger import ledger
 from ..surroundings import source_mentions
 from . import gym_env, gym_spaces, gym_wrappers, table
@@ -30,7 +31,7 @@ def _spec(id: str, entry_point: Any = None, max_episode_steps: Any = None) -> An
 def _make(package: str, id: Any, **options: Any) -> Any:
     entry = _registered.get(id)
     if entry is None:
-        return gym_env.environment(_library(package), str(id), _truncates(package), options)
+        return gym_env.environment(library_of(package), str(id), truncates(package), options)
     create, limit = entry["entry_point"], entry.get("max_episode_steps")
     limit = options.pop("max_episode_steps", limit)
     options.pop("disable_env_checker", None)
@@ -41,17 +42,17 @@ def _make(package: str, id: Any, **options: Any) -> Any:
     return gym_wrappers.TimeLimit(env, limit)
 
 
-def _truncates(package: str) -> bool:
+def truncates(package: str) -> bool:
     """Which release of Gym the program is for."""
     key = "gym:step.results"
     if package == "gymnasium" or key in ledger.declared:
-        return package == "gymnasium" or table.count(key, 5, table.GUESSED) == 5
+        return package == "gymnasium" or table.count(key, 5, bases.NOTHING) == 5
     is_new = source_mentions(_FIVE_RESULTS) != bool(ledger.choices.get(key))
-    ledger.note_guess(key, f"i32[{4 + is_new}]", "as the program unpacks them", choices=2)
+    ledger.note_guess(key, f"i32[{4 + is_new}]", bases.UNPACKING, choices=2)
     return is_new
 
 
-def _library(package: str) -> Any:
+def library_of(package: str) -> Any:
     """As much of the package as `gym_env` uses."""
     return SimpleNamespace(
         Env=gym_wrappers.Env,
@@ -68,9 +69,9 @@ def provide(name: str) -> Any:
     if package == "stable_baselines3":
         return unchanged if _ATARI_WRAPPER.fullmatch(name) else None
     if last == "make_vec" or (last == "make" and homes == ["vector"]):
-        return functools.partial(gym_env.vector, _library(package))
+        return functools.partial(gym_env.vector, library_of(package))
     if "vector" in homes and last.endswith(("Observation", "ObservationWrapper")):
         return None  # these change a batch of observations
     if last in ("make", "register"):
-        return _library(package).make if last == "make" else _register
+        return library_of(package).make if last == "make" else _register
     return gym_spaces.MEMBERS.get(last) or gym_wrappers.MEMBERS.get(last)

@@ -25,8 +25,12 @@ def make(package: str, original: Any, /, id: Any, *args: Any, **options: Any) ->
         gym, name = sys.modules[package], str(getattr(id, "id", id))
         if not _is_lack(gym, name, error):
             raise
-    release = tuple(map(int, re.findall(r"\d+", gym.__version__)[:2]))
-    return environment(gym, name, release >= (0, 26), options)
+    return environment(gym, name, truncates(gym), options)
+
+
+def truncates(gym: Any) -> bool:
+    """Whether `step` has five results and `reset` two."""
+    return tuple(map(int, re.findall(r"\d+", gym.__version__)[:2])) >= (0, 26)
 
 
 def make_vec(package: str, original: Any, /, id: Any, *args: Any, **options: Any) -> Any:
@@ -64,7 +68,6 @@ def _is_lack(gym: Any, name: str, error: Exception) -> bool:
 
 
 def environment(gym: Any, name: str, truncates: bool, options: dict[str, Any]) -> Any:
-    """`truncates` says that `step` has five results and `reset` two, as since Gym 0.26."""
     simulation = Simulation(name.rpartition(":")[2])
     limit = max(0, options.get("max_episode_steps") or 0) or simulation.limit
     env = _class(gym.Env)(gym.spaces, simulation, truncates, options)
@@ -84,6 +87,16 @@ def _space(spaces: Any, kind: Any) -> Any:
     return spaces.Box(low, high or 1, kind.shape, np.dtype(kind.dtype).type)
 
 
+def spaces_of(spaces: Any, simulation: Simulation) -> tuple[Any, Any]:
+    """Of its observations and of its actions."""
+    (shape, dtype), bound = simulation.action, simulation.bound
+    if simulation.actions:
+        actions = spaces.Discrete(simulation.actions)
+    else:
+        actions = spaces.Box(-bound, bound, shape, np.dtype(dtype).type)
+    return _space(spaces, simulation.observation), actions
+
+
 class _Environment:
     metadata = {"render_modes": ["rgb_array"], "render.modes": ["rgb_array"], "render_fps": 30}  # noqa: RUF012
     ref_min_score, ref_max_score = 0.0, 1.0
@@ -96,12 +109,7 @@ class _Environment:
         if simulation.is_atari:
             self.ale, self._frameskip = Console(simulation), 1
             self._choose_screen(options.get("obs_type"))
-        self.observation_space = _space(spaces, simulation.observation)
-        (shape, dtype), bound = simulation.action, simulation.bound
-        if simulation.actions:
-            self.action_space = spaces.Discrete(simulation.actions)
-        else:
-            self.action_space = spaces.Box(-bound, bound, shape, np.dtype(dtype).type)
+        self.observation_space, self.action_space = spaces_of(spaces, simulation)
 
     def _choose_screen(self, kind: Any) -> None:
         shape = self.simulation.observation.shape

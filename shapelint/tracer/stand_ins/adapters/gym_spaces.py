@@ -38,7 +38,7 @@ class Box(Space):
         super().__init__(
             (np.shape(low) or np.shape(high) or (1,)) if shape is None else shape, dtype
         )
-        self.low, self.high = (np.broadcast_to(e, self.shape).astype(dtype) for e in (low, high))
+        self.low, self.high = (np.resize(e, self.shape).astype(dtype) for e in (low, high))
 
 
 class Discrete(Space):

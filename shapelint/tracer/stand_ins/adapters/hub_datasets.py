@@ -10,9 +10,10 @@ from typing import Any, Callable, Iterator
 
 import numpy as np
 
+from ..as_array import lead_of
 from ..ledger import ledger
 from ..surroundings import keys_read
-from ..value import StandIn, lead_of
+from ..value import StandIn
 from . import lacks, rows
 from .data_sets import DataSet, read_json
 from .inert import Partial, lenient

@@ -10,9 +10,10 @@ from typing import Any, Callable, Iterator, List, Sequence, Tuple
 import numpy as np
 
 from ...recording.trees import is_array
+from ..as_array import carrier_of, lead_of, realize
 from ..facts import EACH, Facts
 from ..ledger import ledger
-from ..value import StandIn, carrier_of, lead_of, made, realize
+from ..value import StandIn, made
 
 Runs = List[Tuple[Any, int]]  # each element, and how many times in a row it comes
 

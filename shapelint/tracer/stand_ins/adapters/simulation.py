@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from .. import bases
 from ..ledger import ArrayType, ledger
 from ..surroundings import source_mentions
 from ..value import module
@@ -25,20 +26,20 @@ class Simulation:
     def __init__(self, name: str) -> None:
         self.name = name
         entry = table.look_up("environments", name)
-        why, choices = (table.FROM_TABLE, 1) if entry else (table.GUESSED, len(_UNKNOWN))
+        basis, choices = (bases.TABLE, 1) if entry else (bases.NOTHING, len(_UNKNOWN))
         entry = entry or _unknown(f"{name}:observation")
-        self.observation = _observation(f"{name}:observation", entry["observation"], why, choices)
+        self.observation = _observation(f"{name}:observation", entry["observation"], basis, choices)
         self.action, self.actions = ArrayType((), "int64"), 0
         is_discrete = "actions" in entry and f"{name}:action" not in ledger.declared
         if is_discrete or f"{name}:actions" in ledger.declared:
-            self.actions = table.count(f"{name}:actions", entry.get("actions", 0), why)
+            self.actions = table.count(f"{name}:actions", entry.get("actions", 0), basis)
         else:
             usual = table.parse(entry.get("action", "f32[1]"))
-            self.action = table.array_type(f"{name}:action", usual, why)
+            self.action = table.array_type(f"{name}:action", usual, basis)
         self.bound: float = entry.get("bound", 1.0)
         self.limit: int = entry.get("limit", 1000)
         self.is_atari: bool = entry.get("is_atari", False)
-        self.episode = table.count(f"{name}:episode", _EPISODE, table.GUESSED)
+        self.episode = table.count(f"{name}:episode", _EPISODE, bases.NOTHING)
         self._random = np.random.RandomState(0)
         self._steps = 0
 
@@ -66,7 +67,7 @@ class Simulation:
         if height and width:
             return ledger.array(ArrayType((height, width, 3), "uint8"))
         usual = ArrayType((240, 320, 3), "uint8")
-        return ledger.array(table.array_type(f"{self.name}:render", usual, table.GUESSED))
+        return ledger.array(table.array_type(f"{self.name}:render", usual, bases.NOTHING))
 
 
 class Console:
@@ -92,16 +93,18 @@ class Console:
 
 def _unknown(key: str) -> dict[str, Any]:
     order = list(_UNKNOWN)
-    if source_mentions(r"action_(space|spec\(\))\.(n|num_values)\b"):
+    if source_mentions(r"action_(space|spec)(\(\w*\))?\.(n|num_values)\b|env\.num_actions"):
         order = ["discrete", "pixels", "continuous"]
     return _UNKNOWN[order[ledger.choices.get(key, 0) % len(order)]]  # type: ignore[return-value]
 
 
-def _observation(key: str, usual: Any, why: str, choices: int) -> Any:
+def _observation(key: str, usual: Any, basis: str, choices: int) -> Any:
     if key in ledger.declared:
         return ledger.declared[key]
     declared = table.declared_parts(f"{key}.")
     if isinstance(usual, str):
-        return declared or table.array_type(key, table.parse(usual), why, choices)
-    parts = {n: table.array_type(f"{key}.{n}", table.parse(text), why) for n, text in usual.items()}
+        return declared or table.array_type(key, table.parse(usual), basis, choices)
+    parts = {
+        n: table.array_type(f"{key}.{n}", table.parse(text), basis) for n, text in usual.items()
+    }
     return {**parts, **declared}

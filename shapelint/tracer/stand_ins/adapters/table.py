@@ -8,9 +8,8 @@ import os
 import re
 from typing import Any
 
+from .. import bases
 from ..ledger import ArrayType, ledger
-
-FROM_TABLE, GUESSED = "as the table has it", "a guess"
 
 _KINDS = {"f": "float", "i": "int", "u": "uint"}
 
@@ -33,19 +32,19 @@ def parse(text: str) -> ArrayType:
     return ArrayType(tuple(sizes), f"{_KINDS[text[0]]}{bits}")
 
 
-def array_type(key: str, usual: ArrayType, why: str, choices: int = 1) -> ArrayType:
+def array_type(key: str, usual: ArrayType, basis: str, choices: int = 1) -> ArrayType:
     if key in ledger.declared:
         return ledger.declared[key]
     kind = usual._replace(shape=tuple(map(ledger.size, usual.shape)))
-    if key in ledger.other_dtypes and why == GUESSED:
+    if key in ledger.other_dtypes and basis == bases.NOTHING:
         kind = kind._replace(dtype="int32" if "float" in kind.dtype else "float32")
-    ledger.note_guess(key, kind, why, choices)
+    ledger.note_guess(key, kind, basis, choices)
     return kind
 
 
-def count(key: str, usual: int, why: str) -> int:
+def count(key: str, usual: int, basis: str) -> int:
     """How many classes, rows or tokens there are. It is declared as one axis: `i32[10]`."""
-    return (*array_type(key, ArrayType((usual,), "int32"), why).shape, 1)[0]
+    return (*array_type(key, ArrayType((usual,), "int32"), basis).shape, 1)[0]
 
 
 def declared_parts(key: str) -> dict[str, ArrayType]:

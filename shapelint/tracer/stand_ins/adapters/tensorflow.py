@@ -8,8 +8,11 @@ from typing import Any, Callable
 
 import numpy as np
 
+from .. import bases
+from ..as_array import lead_of
+from ..derived import cast, reshaped
 from ..ledger import ArrayType, ledger
-from ..value import StandIn, cast, lead_of, reshaped
+from ..value import StandIn
 from . import keras, rows, table, tf_data, tf_files
 from .inert import lenient, unchanged
 from .tensors import Sizes, Tensor
@@ -78,14 +81,14 @@ def _one_hot(
     if type(indices) is StandIn and not shape and not ledger.making_row:
         raise TypeError("its batch axes are unknown")
     if type(indices) is StandIn:  # it may have axes of its own
-        ledger.note_guess(indices._facts.key, ArrayType(shape, "int32"), table.GUESSED, loose=True)
+        ledger.note_guess(indices._facts.key, ArrayType(shape, "int32"), bases.NOTHING, loose=True)
     return tensor(np.moveaxis(_zeros((*shape, depth), dtype or np.float32).numpy(), -1, axis))
 
 
 def _decoded(contents: Any, channels: Any = 0, *args: Any, **options: Any) -> Any:
     """TFDS's images come decoded even if the program asks to skip that."""
     if type(contents) is StandIn:
-        kind = table.array_type(f"{contents._facts.key}:decoded", _IMAGE, table.GUESSED)
+        kind = table.array_type(f"{contents._facts.key}:decoded", _IMAGE, bases.NOTHING)
         contents = _zeros(lead_of(contents) + kind.shape, kind.dtype)
     shape = (*contents.shape[:-1], channels or contents.shape[-1])
     return _zeros(shape, options.get("dtype", contents.dtype))

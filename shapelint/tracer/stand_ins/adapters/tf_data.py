@@ -7,10 +7,12 @@ from typing import Any, Callable, Iterator
 
 import numpy as np
 
+from .. import bases
+from ..as_array import carrier_of, lead_of
 from ..guessing import ROWS
 from ..ledger import ArrayType, ledger
 from ..meeting import found_in
-from ..value import StandIn, carrier_of, lead_of, made
+from ..value import StandIn, made
 from . import rows, table
 from .inert import Partial, inert
 from .rows import Stream, each_leaf
@@ -53,7 +55,7 @@ class Spec:
         sizes = tuple(ledger.size(_UNKNOWN_LENGTH) if n is None else int(n) for n in self.shape)
         kind, key = ArrayType(sizes, np.dtype(self.dtype).name), f"{source}:{name}"
         if None in self.shape and key not in ledger.declared:
-            ledger.note_guess(key, kind, table.GUESSED)
+            ledger.note_guess(key, kind, bases.NOTHING)
         return tensor(ledger.array(ledger.declared.get(key, kind)))
 
 
@@ -66,7 +68,7 @@ def examples(specs: Any, source: str, name: str = "row") -> Any:
 
 
 def of_rows(source: str, row: Any, length: int = 0) -> StandInDataset:
-    length = length or table.count(f"{source}:rows", ROWS, table.GUESSED)
+    length = length or table.count(f"{source}:rows", ROWS, bases.NOTHING)
     return StandInDataset(Stream(source, [(tensors(row), length)]))
 
 
@@ -209,7 +211,7 @@ class StandInDataset(Partial):
         return self if num_shards == 1 else StandInDataset(self._stream.resized(length or 1))
 
     def filter(self, predicate: Any, name: Any = None) -> StandInDataset:
-        length = table.count(f"{self._stream.source}:filtered.rows", ROWS, table.GUESSED)
+        length = table.count(f"{self._stream.source}:filtered.rows", ROWS, bases.NOTHING)
         return StandInDataset(self._stream.resized(length))
 
     def concatenate(self, dataset: Any, name: Any = None) -> StandInDataset:

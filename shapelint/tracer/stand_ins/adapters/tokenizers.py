@@ -8,8 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from .. import bases
+from ..as_array import lead_of
+from ..derived import cast
 from ..ledger import ledger
-from ..value import StandIn, cast, lead_of
+from ..value import StandIn
 from . import lacks, table
 from .inert import Partial, inert
 from .tensors import TorchTensor
@@ -55,14 +58,16 @@ class Tokenizer(Partial):
     @property
     def vocab_size(self) -> int:
         entry = table.look_up("tokenizers", self.name_or_path.rpartition("/")[2])
-        why = table.FROM_TABLE if entry else table.GUESSED
-        return _Count(table.count(f"{self.name_or_path}:tokens", entry.get("tokens", _TOKENS), why))
+        basis = bases.TABLE if entry else bases.NOTHING
+        return _Count(
+            table.count(f"{self.name_or_path}:tokens", entry.get("tokens", _TOKENS), basis)
+        )
 
     n_vocab = get_vocab_size = get_piece_size = GetPieceSize = vocab_size
 
     @property
     def model_max_length(self) -> int:
-        return self._longest or table.count(f"{self.name_or_path}:longest", 1024, table.GUESSED)
+        return self._longest or table.count(f"{self.name_or_path}:longest", 1024, bases.NOTHING)
 
     @model_max_length.setter
     def model_max_length(self, length: int) -> None:
@@ -77,7 +82,7 @@ class Tokenizer(Partial):
             return int(options.get("max_length") or self.model_max_length)
         key = f"{self.name_or_path}:length"
         usual = len(text) // _LETTERS + 1 if isinstance(text, str) else _LENGTH
-        length = table.count(key, usual, table.GUESSED)
+        length = table.count(key, usual, bases.NOTHING)
         if options.get("truncation", "max_length" in options):
             length = min(length, options.get("max_length") or self.model_max_length)
         multiple = (padding and options.get("pad_to_multiple_of")) or 1

@@ -6,7 +6,8 @@ from typing import Any, Callable
 
 import numpy as np
 
-from ..value import StandIn, cast
+from ..derived import cast
+from ..value import StandIn
 from . import rows
 from .inert import lenient
 from .tensors import TorchTensor, sizes_in

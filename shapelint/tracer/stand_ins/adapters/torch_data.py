@@ -10,6 +10,7 @@ from typing import Any, Iterator
 
 import numpy as np
 
+from .. import bases
 from ..guessing import ROWS
 from ..ledger import ledger
 from ..meeting import found_in
@@ -194,7 +195,7 @@ class DataLoader(Partial):
 def length_of(sized: Any) -> int:
     """A stand-in tells a library that it is short, so that one does not iterate for long."""
     if type(sized) is StandIn and sized._carrier is None:
-        return table.count(f"{sized._facts.source}:rows", ROWS, table.GUESSED)
+        return table.count(f"{sized._facts.source}:rows", ROWS, bases.NOTHING)
     return len(sized)
 
 

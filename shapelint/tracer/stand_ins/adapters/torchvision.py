@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from .. import bases
 from ..ledger import ArrayType, ledger
 from ..value import StandIn
 from . import lacks, table
@@ -136,7 +137,7 @@ def _channels_first(image: Any) -> Any:
         if facts.suggestion is None:
             return StandIn(facts.after("channels first"))
         usual = ArrayType((3,), "uint8")
-        channels = table.array_type(f"{facts.key}:channels", usual, table.GUESSED).shape
+        channels = table.array_type(f"{facts.key}:channels", usual, bases.NOTHING).shape
         image = ledger.array(ArrayType((*facts.suggestion.shape[:2], *channels), "uint8"))
     if isinstance(image, TorchTensor):
         return image

@@ -1,0 +1,133 @@
+"""The one rule for a crash that follows made-up data: it is a stop unless it can be cleared.
+
+Data may be laid out in more ways than can be tried, and a stand-in may differ from the real thing
+in any way. So this lists what speaks for a fault of the program's, and not what excuses one.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from shapelint.engine.trace_findings import explain_crash
+from shapelint.findings import Finding
+from shapelint.graph.core.crash import Crash
+from shapelint.graph.core.nodes import Call, Shape, Value
+from shapelint.graph.core.stand_ins import Guess, stand_ins_of
+from shapelint.plugin import Rule
+
+_LAYERS = {"dot_general", "conv_general_dilated"}
+
+
+@dataclass
+class Suspicion:
+    """A crash that has yet to be confirmed."""
+
+    crash: Crash
+    rules: Sequence[Rule]
+
+    @cached_property
+    def finding(self) -> Finding | None:
+        return explain_crash(self.crash.graph, self.crash, self.rules)
+
+    @property
+    def rule(self) -> Rule | None:
+        return next((r for r in self.rules if self.finding and r.name == self.finding.rule), None)
+
+    @property
+    def holds_for_any_shapes(self) -> bool:
+        """Whether it is a fault of names: in the program's text, or of its variables."""
+        crash = self.crash
+        is_undefined = crash.classes[0] == "NameError" and not crash.beneath_user
+        is_misspelt = is_undefined or bool(crash.unknown and crash.unknown.nearest)
+        return is_misspelt or (self.rule is not None and self.rule.any_shapes)
+
+    @cached_property
+    def can_be_cleared(self) -> bool:
+        """Whether further attempts could show that no guess made it."""
+        crash, guesses = self.crash, guesses_before(self.crash)
+        if any(guess.loose for guess in guesses):
+            return False
+        is_of_model = _is_in_array_code(crash)
+        if self._started_lower or any(guess.is_of_unknown_layout for guess in guesses):
+            is_of_layers = crash.inside("_check_scalar") or not _may_be_of_data(crash)
+            is_of_model = is_of_model and is_of_layers and not _ran_on_other_types(crash)
+        return not self.follows_guesses or is_of_model or self.holds_for_any_shapes
+
+    @property
+    def follows_guesses(self) -> bool:
+        return self._started_lower or bool(guesses_before(self.crash))
+
+    @property
+    def _started_lower(self) -> bool:
+        return stand_ins_of(self.crash.graph).started_lower
+
+
+def guesses_before(crash: Crash) -> list[Guess]:
+    return [each for each in stand_ins_of(crash.graph).guesses if each.position <= crash.position]
+
+
+def _is_in_array_code(crash: Crash) -> bool:
+    """In JAX, under one of its transforms, or in a model."""
+    frames = crash.stack.outward() if crash.stack else ()
+    return any(call.kind != "function" for call in crash.calls) or any(
+        frame.owner == "jax" for frame in frames
+    )
+
+
+def _ran_on_other_types(crash: Crash) -> bool:
+    """Whether the model got through before, as at `init`, and was now given something else."""
+    model = next((call for call in crash.calls if call.kind == "module"), None)
+    earlier = [
+        _rows(call)
+        for call in crash.earlier_calls
+        if model and call.error <= 0 and call is not model
+        if (call.kind, call.name, call.path, call.method)
+        == (model.kind, model.name, model.path, model.method)
+    ]
+    return model is not None and bool(earlier) and _rows(model) not in earlier
+
+
+def _rows(call: Call) -> list[Shape]:
+    return [value.shape[1:] for value in call.inputs.values() if not value.type.is_key]
+
+
+def _may_be_of_data(crash: Crash) -> bool:
+    """Whether an operand is data that no layer has taken, or the operands are not known."""
+    pending = [value for value in crash.operands if value.rank]
+    if not pending or any(map(_is_filled_to_size, pending)):
+        return True
+    flow, seen = crash.graph.flow, set(pending)
+    while pending:
+        value = pending.pop()
+        is_key = value.type.dtype.startswith(("key", "uint32"))
+        if is_key or not value.rank or _is_weight(value) or _is_made_by_layer(value):
+            continue
+        sources = list(flow.predecessors(value))
+        is_traced = value.producer is not None and value.producer.kind == "jax"
+        if not sources and not is_traced:
+            return True
+        pending += [each for each in sources if each not in seen]
+        seen.update(sources)
+    return False
+
+
+def _is_filled_to_size(value: Value) -> bool:
+    """Such as `zeros(x.shape[:2])`, whose sizes may have been read off the wrong guessed axes."""
+    operation = value.producer
+    if operation is None or operation.kind != "jax" or _is_weight(value):
+        return False
+    return not any(each.rank for each in operation.inputs)
+
+
+def _is_weight(value: Value) -> bool:
+    return value.parameter is not None or getattr(value.producer, "kind", "") == "parameter"
+
+
+def _is_made_by_layer(value: Value) -> bool:
+    operation = value.producer
+    if operation is None or operation.kind != "jax" or operation.functions:
+        return False
+    jaxpr = operation.params.get("jaxpr")
+    primitives = {operation.name, *(jaxpr.primitives() if jaxpr else ())}
+    is_lookup = "gather" in primitives and _is_weight(operation.inputs[0])
+    return is_lookup or not primitives.isdisjoint(_LAYERS)

@@ -1,0 +1,150 @@
+"""Starts lower, for a script that could not get through to its first gradient.
+
+The script still builds its configuration and its model. But whatever else fails is passed over, a
+training loop whose loader gives nothing runs anyway, and a step that refuses the pipeline's data
+gets fresh stand-ins, which take their types from `init`.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import re
+import sys
+from typing import Any, Callable, Iterator
+
+from .. import jax_private
+from ..endings.source_index import SourceIndex
+from ..recording.calls import named_arguments
+from ..recording.trees import arrays, is_array
+from . import guessing, surroundings
+from .as_array import carrier_of, lead_of
+from .facts import Facts
+from .ledger import Shape, ledger
+from .meeting import found_in
+from .training_code import TrainingCode
+from .value import StandIn, made
+from .weights import WEIGHTS
+
+_NOT_DATA = re.compile(r"rng|key|seed|^opt|^ema|stats|^step|^lr$|^self$", re.IGNORECASE)
+_MAX_LEAVES = 16  # of a batch
+_ITERATIONS = 2
+
+
+class Lower:
+    def __init__(self, index: SourceIndex) -> None:
+        self._index = index
+        self._code = TrainingCode(index)
+        self._leads: dict[Any, Shape] = {}  # by the place of a call, the batch axes that it took
+
+    def may_pass_over(self, node: Any, error: BaseException) -> bool:
+        """Anything may be, but the building of a model and the way to its gradient."""
+        if not _is_on_host() or not (ledger.guesses or ledger.skipped):
+            return False
+        number, calls = ledger.tape.error_number(error), ledger.tape.sections["calls"]
+        builds = any(call["kind"] == "init" and call.get("error") == number for call in calls)
+        return not builds and not self._code.leads_to_gradient(node)
+
+    def batches(self, items: Any) -> Any:
+        """What a `for` loop goes over."""
+        if not ledger.starts_lower or ledger.gradients or not self._trains_here():
+            return items
+        counts = re.search(r"\bin [\w.(]*range\(", surroundings.current_line(sys._getframe(1)))
+        return _at_least_once(items, bool(counts))
+
+    def call(self, run: Callable[[Any, Any], Any], function: Any, args: Any, kwargs: Any) -> Any:
+        """`run(args, kwargs)` calls one of the user's functions through a transform."""
+        frame = next(ledger.user_frames(), None)
+        if frame is None or not (ledger.guesses or ledger.skipped or ledger.packages):
+            return run(args, kwargs)
+        place = frame.f_code, frame.f_lasti
+        if place in self._leads:
+            return run(*_with_fresh_data(function, args, kwargs, self._leads[place]))
+        try:
+            return run(args, kwargs)
+        except Exception:
+            if ledger.gradients or not self._trains_here():
+                raise
+            for lead in _batch_axes(function, args, kwargs):
+                guesses = dict(ledger.guesses)
+                with contextlib.suppress(Exception):
+                    result = run(*_with_fresh_data(function, args, kwargs, lead))
+                    self._leads[place] = lead
+                    return result
+                ledger.guesses = guesses
+            raise
+
+    def _trains_here(self) -> bool:
+        frame = next(ledger.user_frames(), None)
+        if frame is None or not _is_on_host():
+            return False
+        statement = self._index.statement_at(frame.f_code.co_filename, frame.f_lineno)
+        return self._code.leads_to_gradient(statement)
+
+
+def _is_on_host() -> bool:
+    return ledger.tape.thread.call is None and not jax_private.is_tracing()
+
+
+def _at_least_once(items: Any, counts: bool) -> Iterator[Any]:
+    try:
+        iterator = iter(items)
+        first = next(iterator)
+    except Exception:
+        loader = made(Facts("loader"))
+        yield from range(_ITERATIONS) if counts else (next(loader) for _ in range(_ITERATIONS))
+    else:
+        yield first
+        yield from iterator
+
+
+def _data(function: Any, args: Any, kwargs: Any) -> dict[Any, str]:
+    """The names of the arguments that are data, by position or keyword."""
+    named = named_arguments(function, args, kwargs)
+    keys = [*range(len(args)), *kwargs]
+    return {key: name for key, (name, each) in zip(keys, named.items()) if _is_data(name, each)}
+
+
+def _is_data(name: str, argument: Any) -> bool:
+    if WEIGHTS.search(name) or _NOT_DATA.search(name):
+        return False
+    if not (is_array(argument) or isinstance(argument, (StandIn, dict, tuple, list))):
+        return False
+    found = arrays(argument, _MAX_LEAVES + 1)
+    is_flat = len(found) <= _MAX_LEAVES and all(len(path) < 3 for path, _ in found)
+    is_weights = any(step in ("kernel", "params", "w") for path, _ in found for step in path)
+    has_batch = any(_is_batch(leaf) for _, leaf in found) or bool(found_in(argument))
+    return has_batch and is_flat and not is_weights
+
+
+def _is_batch(leaf: Any) -> bool:
+    return is_array(leaf) and bool(leaf.shape) and not re.match("uint32|key", str(leaf.dtype))
+
+
+def _batch_axes(function: Any, args: Any, kwargs: Any) -> list[Shape]:
+    """One axis, one for each device too, and one of steps or accumulation besides."""
+    given = {**dict(enumerate(args)), **kwargs}
+    data = [given[key] for key in _data(function, args, kwargs)]
+    shapes = [tuple(leaf.shape) for _, leaf in arrays(data, _MAX_LEAVES) if _is_batch(leaf)]
+    shape = next(filter(None, (*shapes, *map(lead_of, found_in(data)))), ())
+    size, devices = guessing.batch_size(Facts("step")), sys.modules["jax"].local_device_count()
+    leads = [(size,), (devices, size // devices or 1), *(shape[:n] for n in (1, 2, 3))]
+    return [lead for lead in dict.fromkeys(leads) if lead] if data else []
+
+
+def _with_fresh_data(function: Any, args: Any, kwargs: Any, lead: Shape) -> tuple[Any, Any]:
+    given = {**dict(enumerate(args)), **kwargs}
+    for key, name in _data(function, args, kwargs).items():
+        given[key] = _fresh(given[key], Facts("step").part(name), lead)
+    return [given.pop(index) for index in range(len(args))], given
+
+
+def _fresh(tree: Any, facts: Facts, lead: Shape) -> Any:
+    if type(tree) is StandIn or _is_batch(tree):
+        return made(facts, carrier_of(lead))
+    if isinstance(tree, dict):
+        return {key: _fresh(item, facts.part(str(key)), lead) for key, item in tree.items()}
+    if not isinstance(tree, (tuple, list)):
+        return tree
+    names = getattr(tree, "_fields", map(str, range(len(tree))))
+    items = [_fresh(item, facts.part(name), lead) for name, item in zip(names, tree)]
+    return type(tree)(*items) if hasattr(tree, "_fields") else type(tree)(items)
