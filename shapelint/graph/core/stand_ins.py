@@ -54,7 +54,6 @@ class SkippedStatement(Struct, frozen=True):
     stack: int
     error: str
     is_lack: bool  # or else an earlier stand-in made it fail
-    is_in_transform: bool
     reads_variable: bool  # the lack is of an environment variable
     source: str  # the file or the call whose result was replaced
     position: int
@@ -75,13 +74,9 @@ class StandIns(Struct, frozen=True):
     gradients: int = 0
     has_gradient_code: bool = False
     started_lower: bool = False
+    altered_step: bool = False  # it may lack a part, or have been called on other terms
     absent_essentials: tuple[str, ...] = ()  # packages that get no stand-in
     own_folder: str = ""  # where the project has the module whose import failed
-
-    @property
-    def altered_step(self) -> bool:
-        """Whether the training step may lack a part, or have been called on other terms."""
-        return self.started_lower or any(each.is_in_transform for each in self.skipped)
 
 
 @lru_cache(maxsize=1)

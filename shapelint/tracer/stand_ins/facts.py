@@ -26,6 +26,7 @@ class Facts:
         self.batch_size = 0  # of its items
         self.title = ""  # the first text that the call was given, such as an environment's id
         self.reshaped = False  # no longer of the type that its key would declare
+        self.has_rows_of_key = True  # at most a choice of rows has been made
         self._children: dict[Any, Facts] = {}
 
     @property
@@ -53,5 +54,6 @@ class Facts:
             result = self._children[operation,] = Facts(self.source, self.steps)
             result.names, result.dtype = list(self.names), self.dtype
             result.batch_size, result.suggestion = self.batch_size, self.suggestion
+            result.has_rows_of_key = self.has_rows_of_key and operation == "rows"
             result.reshaped, result.is_row, result.title = True, self.is_row, self.title
         return self._children[operation,]

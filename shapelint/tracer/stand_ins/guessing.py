@@ -12,8 +12,10 @@ from .ledger import ArrayType, Shape, ledger
 from .surroundings import setting, source_mentions
 
 ROWS = 4096  # of a data set whose length is unknown
+_WORDS = 256
 _USUAL_BATCH = 8
 _MAX_CHOICES = 3
+_BATCH_SIZE = r"(train_|global_|local_)?batch(_?size)?(_train)?|bs|bsz"
 
 _KINDS = {
     "tokens": r"token|input_ids|_ids$|^ids$|^text|attention_mask|^seq",
@@ -34,6 +36,8 @@ _IS_NUMBER = re.compile(
     r"n|(n|num)_\w+|\w+_(size|dim|len|length|count|steps|token_id|rank)|(steps_per|max_steps)_\w+|rank"
 )
 _FAMOUS_IMAGES = {"mnist|784": (28, 28, 1), "cifar|svhn": (32, 32, 3), "imagenet": (224, 224, 3)}
+
+_settled: dict[str, ArrayType] = {}  # rows, by `_twin_key`
 
 
 class Candidate(NamedTuple):
@@ -64,12 +68,13 @@ def guess_number(key: str, name: str) -> int:
 
 
 def batch_size(facts: Facts) -> int:
-    configured = setting(r"(train_|global_|local_)?batch(_?size)?(_train)?|bs|bsz")
+    configured = setting(_BATCH_SIZE)
     return facts.batch_size or ledger.number(f"{facts.source}:batch", configured or _USUAL_BATCH)
 
 
 def rows(facts: Facts) -> int:
-    return ledger.number(f"{facts.source}:rows", ROWS)
+    is_vocabulary = any("vocab" in name for name in facts.names[:1])
+    return ledger.number(f"{facts.source}:rows", _WORDS if is_vocabulary else ROWS)
 
 
 def kind_of(names: Sequence[str]) -> str:
@@ -90,11 +95,16 @@ def settle(facts: Facts, lead: Shape, is_row: bool, rank: int = 0, last: int = 0
     free = [Candidate(batch, *row) for row in _rows(facts, is_row) if not facts.example]
     if facts.suggestion and not facts.example:
         known.insert(0, Candidate(batch, *facts.suggestion))
+    twin = _settled.get(_twin_key(facts)) if facts.has_rows_of_key and not facts.example else None
+    if twin is not None and not facts.suggestion:
+        known.insert(0, Candidate(batch, *twin))
     candidates = [*known, *free]
     if rank:
         fitting = [each for each in candidates if len((lead or each.batch) + each.row) == rank]
         row = tuple(map(ledger.size, (16, 32, 24, 40, 48)[: max(0, rank - len(lead or batch))]))
-        candidates = fitting or [Candidate(batch, row, "float32")]
+        candidates = fitting or [
+            Candidate(batch, row, examples[0].dtype if examples else "float32")
+        ]
     if last:
         candidates = [each._replace(row=(*each.row[:-1], last)) for each in candidates]
     candidates = list(dict.fromkeys(candidates))[:_MAX_CHOICES]
@@ -115,11 +125,18 @@ def adopt(
         dtype = "int32" if "float" in dtype else "float32"
     facts.batch, facts.row, facts.dtype = chosen.batch, chosen.row, dtype
     facts.per_device = chosen.per_device
+    if facts.has_rows_of_key:
+        _settled.setdefault(_twin_key(facts), ArrayType(chosen.row, dtype))
     shown = ArrayType((1,) * chosen.per_device + (lead or chosen.batch) + chosen.row, dtype)
     key = facts.key
     while key in ledger.guesses:  # another form of the same data
         key += "'"
     ledger.note_guess(key, shown, basis, choices if key == facts.key else 1, loose)
+
+
+def _twin_key(facts: Facts) -> str:
+    """The same for `observations` and `next_observations` of one source."""
+    return re.sub(r"next_|_next\b|\*\.?", "", facts.key)
 
 
 def _resized(candidate: Candidate) -> Candidate:
@@ -136,8 +153,14 @@ def _like(example: ArrayType, lead: Shape, is_row: bool) -> list[Candidate]:
         row = Candidate((), shape[1:] if is_row and shape[:1] == (1,) else shape, dtype)
         return [row if is_row or len(shape) < 2 else Candidate(shape[:1], shape[1:], dtype)]
     batch_axes = 0
-    while batch_axes < min(len(lead), len(shape)) and shape[batch_axes] in (1, *lead):
+    while batch_axes < min(len(lead), len(shape)) and shape[batch_axes] in (
+        1,
+        *lead,
+        setting(_BATCH_SIZE),
+    ):
         batch_axes += 1
+    if len(lead) > 1 and shape[1 : len(lead)] == lead[1:]:  # a loader's steps gave it those too
+        batch_axes = len(lead)
     likely = batch_axes or int(len(shape) > 1)
     cuts = dict.fromkeys((likely, min(1, len(shape)), 0)[: 1 if batch_axes == 1 else 3])
     return [Candidate((), shape[cut:], dtype) for cut in cuts]

@@ -105,12 +105,15 @@ class StandIns:
                 "gradients": ledger.gradients,
                 "has_gradient_code": source_mentions(r"grad\("),
                 "started_lower": ledger.starts_lower,
+                "altered_step": ledger.altered_step or ledger.starts_lower,
                 "absent_essentials": packages.absent_essentials() if absent else [],
                 "own_folder": packages.own_folder(absent[0].partition(".")[0]) if absent else "",
             }
         ]
 
     def _deciders(self, error: BaseException) -> set[str]:
+        if ledger.has_unknown_names and type(error) is NameError:
+            return {STAND_IN}
         if ledger.guessed_keys and isinstance(error, KeyError):
             return {STAND_IN}
         return {STAND_IN} if ledger.uses and self._reasons.holds_stand_in(error) else set()

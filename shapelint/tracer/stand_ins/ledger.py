@@ -49,12 +49,16 @@ class Ledger:
         self.uses = 0  # grows whenever a stand-in or a guess is handed to the program
         self.gradients = 0
         self.guessed_keys = False  # so a dict of the program's may lack one that it would have
+        self.has_unknown_names = False  # those that `from absent import *` would have bound
         self.making_row = False  # an adapter is running a step on one example, not on a batch
         self.declared: dict[str, ArrayType] = {}
         self.choices: dict[str, int] = {}  # the candidate to take for a guess, by its key
         self.last_sizes: dict[str, list[int]] = {}  # what a crash asked of a guess's last axes
         self.other_dtypes: Sequence[str] = ()  # keys whose integers and floats change places
         self.other_sizes = False  # in the attempt that confirms a crash, every guessed size differs
+        self.altered_step = (
+            False  # a part of what is traced was passed over, or got made-up weights
+        )
         self.starts_lower = False  # the script could not get through, so see `lower`
         self.on_first_use: list[Callable[[], None]] = []
 

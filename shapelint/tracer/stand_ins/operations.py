@@ -166,9 +166,12 @@ def _index(owner: StandIn, key: Any) -> Any:
         return element(owner, first)
     if isinstance(first, int) and not rest and not lead and _is_literal(first):
         return element(owner, first)
+    if first is Ellipsis and rest and all(map(_is_fixed, rest)):
+        with contextlib.suppress(IndexError):  # a part of the last axes needs their sizes
+            return realize(owner)[key]
     if 0 < len(rest) < len(lead) and all(map(_is_fixed, (first, *rest))):
         with contextlib.suppress(IndexError):  # the key is of batch axes alone
-            return StandIn(facts.after("rows"), owner._carrier[key])
+            return StandIn(facts.after("batch axes"), owner._carrier[key])
     result = (
         facts.after(f"{len(rest)} {[each for each in rest if not is_array(each)]}")
         if rest

@@ -58,6 +58,8 @@ class Reasons:
             return "lack"
         if _says_lack(said) and not statement.is_check:
             return "" if _is_misspelt_file(error) else "lack"
+        if type(error) is NameError and ledger.has_unknown_names:
+            return "stand-in"
         frames = frames_of(error)
         beneath = self._failures.files_beneath(error)
         in_framework, in_grad = self.is_in_framework(error), _in_grad(frames)

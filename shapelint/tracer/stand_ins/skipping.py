@@ -76,6 +76,7 @@ class Skipper:
     def imported(self, name: str) -> Any:
         if removed_names.is_removed(name):
             return removed_names.put_back(name)
+        ledger.has_unknown_names |= name.endswith("*")
         return None if name.endswith("*") else module(name)
 
     @staticmethod
@@ -109,6 +110,7 @@ class Skipper:
             declined(error)
             return False
         is_plain = reason == "stand-in" and not self._reasons.is_in_framework(error)
+        is_plain |= reason == "lack" and ledger.starts_lower  # as a loss may load a pretrained net
         if in_module() or (jax_private.is_tracing() and not is_plain):
             return False  # a model is checked whole or not at all, so its caller decides
         if reason == "doubt" and _PROTOCOL.fullmatch(frame.f_code.co_name):
@@ -135,6 +137,7 @@ class Skipper:
         self._thread.weights = initial_weights(node, frame) if restores else None
         self._skipped[statement, line, type(error)] = [1, source]
         ledger.note_use()
+        ledger.altered_step |= jax_private.is_tracing()
         path = files.real_path(statement.path)
         for site in ledger.host.sites:
             if (
@@ -150,7 +153,6 @@ class Skipper:
                 "stack": ledger.tape.stacks.here(),
                 "error": f"{type(error).__name__}: {headline}",
                 "is_lack": reason in ("lack", "variable"),
-                "is_in_transform": jax_private.is_tracing(),
                 "reads_variable": reason == "variable",
                 "source": source,
                 "position": len(ledger.tape.operations),

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import re
+import sys
 from types import FrameType
 from typing import Any
 
@@ -36,6 +38,19 @@ def _evaluated(node: Any, frame: FrameType) -> Any:
         key = getattr(node.slice, "value", None)
         return dict(children(_evaluated(node.value, frame))).get(getattr(key, "value", key))
     return value_of(node, frame)
+
+
+def initial_variables(model: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+    """For a linen model whose `apply` was given absent weights. None if it cannot make its own."""
+    jax = sys.modules["jax"]
+    options = {key: each for key, each in kwargs.items() if key not in ("rngs", "mutable")}
+    given = kwargs.get("rngs")
+    with ledger.tape.muted(), contextlib.suppress(Exception):
+        rngs = {**(given if isinstance(given, dict) else {}), "params": jax.random.PRNGKey(0)}
+        variables = model.init(rngs, *args, **options)
+        ledger.altered_step = True
+        return variables
+    return None
 
 
 def reads_for_restore(frame: FrameType) -> bool:

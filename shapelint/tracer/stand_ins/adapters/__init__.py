@@ -25,6 +25,7 @@ _ADAPTERS = {
     **dict.fromkeys(("transformers", "tokenizers", "tiktoken", "sentencepiece"), "tokenizers"),
     **{name: name for name in ("d4rl", "torch", "torchvision", "tensorflow", "keras", "grain")},
     **dict.fromkeys(("gymnax", "jaxmarl"), "environments"),
+    **dict.fromkeys(("dotmap", "easydict", "munch", "box", "addict", "attrdict"), "records"),
     "tensorflow_datasets": "tfds",
     "datasets": "hub_datasets",
 }
