@@ -135,8 +135,11 @@ def adopt(
 
 
 def _twin_key(facts: Facts) -> str:
-    """The same for `observations` and `next_observations` of one source."""
-    return re.sub(r"next_|_next\b|\*\.?", "", facts.key)
+    """The same for `observations` and `next_observations` in any part of one source."""
+    name = facts.steps[-1] if facts.steps else ""
+    return (
+        f"{facts.source}:{re.sub('next_|_next$', '', name)}" if name.isidentifier() else facts.key
+    )
 
 
 def _resized(candidate: Candidate) -> Candidate:
@@ -181,6 +184,7 @@ def _init_examples(facts: Facts) -> list[ArrayType]:
     alike = [each for name, each in inputs if kind and kind_of([name]) == kind]
     ranks = {"image": (3, 4), "video": (4, 5), "tokens": (2,), "vector": (1, 2), "": range(2, 9)}
     shaped = [each for _, each in inputs if len(each.shape) in ranks.get(kind, ())]
+    shaped.sort(key=lambda each: set(each.shape[1:]) == {1})  # such a column is a time or a flag
     return (named or alike or shaped)[:1]
 
 

@@ -93,7 +93,8 @@ def _call(callee: StandIn, frame: FrameType, args: tuple[Any, ...], kwargs: dict
     if pictures or any(guessing.kind_of(each._facts.names) == "image" for each in given):
         facts.names += ["image"] * ("image" not in facts.names)  # as an autoencoder's latents
     titles = (each._facts.title or each._facts.source for each in given[:1] if not each._module)
-    texts = (each for each in (*args, *kwargs.values()) if type(each) is str)
+    ids = (each for key, each in kwargs.items() if key.endswith(("name", "id")))
+    texts = (each for each in (*args, *ids) if type(each) is str)
     facts.title = facts.title or next(titles, "") or next(texts, "")
     if type(kwargs.get("num_envs")) is int:
         facts.batch_size = kwargs["num_envs"]
