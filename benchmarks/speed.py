@@ -142,7 +142,9 @@ def main():
         sys.exit(__doc__)
     for package in (shapelint, shapelint_rules):  # as an install does
         compileall.compile_dir(package.__path__[0], quiet=2)
-    dry("deep", "1")  # fills the bytecode cache
+    least = dry("deep", "1").seconds  # fills the bytecode cache
+    bare = cost("deep", sys.executable, "-c", "import jax").seconds
+    assert least > bare, "the tracer's CPU time is lost, as when its parent is killed first"
     for name in sys.argv[1:] or measures:
         measures[name]()
 

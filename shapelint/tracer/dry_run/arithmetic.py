@@ -45,24 +45,19 @@ def can_compute(jaxpr: Any) -> bool:
 def compute(jaxpr: Any, constants: Sequence[Any], operands: Sequence[Any]) -> list[Any]:
     """The results, as NumPy arrays, of a jaxpr for which `can_compute` holds."""
     numpy = sys.modules["numpy"]
-    known: dict[Any, Any] = {}
-
-    def define(variables: Sequence[Any], arrays: Sequence[Any]) -> None:
-        for variable, array in zip(variables, arrays):
-            known[variable] = numpy.asarray(array).astype(variable.aval.dtype)
+    known = dict(zip((*jaxpr.constvars, *jaxpr.invars), (*constants, *operands)))
 
     def read(atom: Any) -> Any:
-        if jax_private.is_literal(atom):
-            return numpy.asarray(atom.val).astype(atom.aval.dtype)
-        return known[atom]
+        """Converts only now, since a constant that is never read may be large."""
+        array = atom.val if jax_private.is_literal(atom) else known[atom]
+        return numpy.asarray(array).astype(atom.aval.dtype)
 
     with numpy.errstate(all="ignore"):  # whole numbers wrap round
-        define(jaxpr.constvars, constants)
-        define(jaxpr.invars, operands)
         for equation in jaxpr.eqns:
-            results = _apply(numpy, equation, [read(atom) for atom in equation.invars])
-            define(equation.outvars, results if equation.primitive.multiple_results else [results])
-        return [read(atom) for atom in jaxpr.outvars]
+            results = _apply(numpy, equation, list(map(read, equation.invars)))
+            is_list = equation.primitive.multiple_results
+            known.update(zip(equation.outvars, results if is_list else [results]))
+        return list(map(read, jaxpr.outvars))
 
 
 def _kind(atom: Any) -> str:
@@ -160,7 +155,7 @@ def _threefry(numpy: Any, params: dict[str, Any], *operands: Any) -> Any:
 # Each takes NumPy, the parameters with the first result's shape as "to", and the operands.
 _OTHERS: dict[str, Callable[..., Any]] = {
     "stage": lambda numpy, params, array: array,
-    "convert_element_type": lambda numpy, params, array: array,  # as every result is converted
+    "convert_element_type": lambda numpy, params, array: array,  # as `read` converts it
     "reshape": lambda numpy, params, array: array.reshape(params["to"]),
     "squeeze": lambda numpy, params, array: array.reshape(params["to"]),
     "transpose": lambda numpy, params, array: array.transpose(params["permutation"]),
