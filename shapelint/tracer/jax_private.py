@@ -50,6 +50,7 @@ _REARRANGING = {
     "transpose",
 }
 _ALONG_AN_AXIS = re.compile(r"jax\..*(softmax|logsumexp)\w*")
+PLAIN_ARRAYS = ("ArrayImpl", "DynamicJaxprTracer")  # the commonest kinds, which wrap no other
 _JAXPRS = ("Jaxpr", "ClosedJaxpr")
 _DIFFERENTIATING = {"JVPTracer", "LinearizeTracer"}
 

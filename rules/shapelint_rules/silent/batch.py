@@ -109,6 +109,8 @@ class Batches:
             if not p.outputs or p.operation.functions:
                 continue
             result = p.outputs[0]
+            if carried.keys().isdisjoint(p.inputs) and not is_reduction(p):
+                continue
             arriving = {s: n for v in p.inputs if v in carried for s, n in carried[v].items()}
             if is_reduction(p):
                 layout = self._layouts[p.inputs[0]]

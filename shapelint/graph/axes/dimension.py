@@ -31,8 +31,7 @@ class Dimension:
         self.size = size
         self.factors = factors
         self.roles = Role.NONE  # of the class, if this is its root
-        roots = {factor.root for factor in factors}
-        self.rejoins = any(roots >= {p.root for p in cut} for root in roots for cut in root.cuts)
+        self.rejoins = bool(factors) and _were_one_axis({factor.root for factor in factors})
         self.rival: Dimension | None = None
         self._parent = self
         self._cuts: set[tuple[Dimension, ...]] = set()
@@ -65,7 +64,8 @@ class Dimension:
         if root is joined:
             return
         joined._parent = root
-        root.roles |= joined.roles
+        if joined.roles is not Role.NONE:  # arithmetic on flags is slow
+            root.roles |= joined.roles
         root._cuts |= joined._cuts
         twins = [(root._splits.setdefault(key, fs), fs) for key, fs in joined._splits.items()]
         for ours, theirs in twins:
@@ -98,6 +98,10 @@ class Dimension:
 
     def leaves(self) -> list[Dimension]:
         return [root for root in self.family() if not root._splits]
+
+
+def _were_one_axis(roots: set[Dimension]) -> bool:
+    return any(roots >= {part.root for part in cut} for root in roots for cut in root.cuts)
 
 
 Layout = tuple[Dimension | None, ...]  # an axis of size 1 has no class

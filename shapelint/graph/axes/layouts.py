@@ -69,7 +69,9 @@ class Layouts:
 
     def _set(self, value: Value, axes: Axes) -> None:
         layout = _fitted(axes, value)
-        _pair(self._layouts.setdefault(value, layout), layout)
+        known = self._layouts.setdefault(value, layout)
+        if known is not layout:
+            _pair(known, layout)
 
     def _mark(self, axes: Iterable[Dimension | None], role: Role) -> None:
         self._marked += [(dimension, role) for dimension in axes if dimension is not None]
@@ -117,8 +119,8 @@ class Layouts:
         operands = [value for value in p.inputs if value.rank]
         if not all(broadcasts_to(value, output) for value in operands):
             return self._unknown(p, output)
-        result: Layout = (None,) * output.rank
-        for value in operands:
+        result: Layout = self[operands[0]] if operands else (None,) * output.rank
+        for value in operands[1:]:
             result = _pair(result, self[value])
         return result
 
@@ -262,15 +264,19 @@ _RULES: dict[str, Callable[[Layouts, Primitive, Value], Axes]] = {
 
 def broadcasts_to(operand: Value, result: Value) -> bool:
     """As a primitive's operands do: at the same rank."""
-    sizes = zip(operand.shape, result.shape, strict=False)
-    return operand.rank == result.rank and all(size in (1, whole) for size, whole in sizes)
+    part, whole = operand.type.shape, result.type.shape
+    if part == whole or len(part) != len(whole):
+        return part == whole
+    return all(size in (1, full) for size, full in zip(part, whole, strict=True))
 
 
 def _pair(ours: Axes, theirs: Axes, *, meet: bool = True) -> Layout:
+    paired = []
     for one, another in zip(ours, theirs, strict=True):
-        if one is not None and another is not None:
+        if one is not None and another is not None and one is not another:
             (one.line_up if meet else one.join)(another)
-    return tuple(one or another for one, another in zip(ours, theirs, strict=True))
+        paired.append(one or another)
+    return tuple(paired)
 
 
 def _without(axes: Axes, dropped: Sequence[int]) -> Layout:
@@ -279,12 +285,12 @@ def _without(axes: Axes, dropped: Sequence[int]) -> Layout:
 
 def _fitted(axes: Axes, value: Value) -> Layout:
     """`axes` at the sizes of `value`, less the first if a loop took it; new ones where unknown."""
-    if len(axes) == value.rank + 1 and tuple(d.size if d else 1 for d in axes[1:]) == value.shape:
+    shape = value.type.shape
+    if len(axes) == len(shape) + 1 and tuple(d.size if d else 1 for d in axes[1:]) == shape:
         axes = axes[1:]
-    if len(axes) != value.rank:
-        return tuple(map(fresh, value.shape))
-    sizes = zip(axes, value.shape, strict=True)
-    return tuple(d.resized(size) if d else fresh(size) for d, size in sizes)
+    if len(axes) != len(shape):
+        return tuple(map(fresh, shape))
+    return tuple([d.resized(n) if d else fresh(n) for d, n in zip(axes, shape, strict=True)])
 
 
 @lru_cache(maxsize=1)

@@ -27,6 +27,8 @@ def result_shardings(args: Sequence[Any], params: dict[str, Any]) -> list[Any]:
     meshes = [mesh for mesh in meshes if type(mesh).__name__ == "Mesh" and not mesh.empty]
     alike = {_type_of(arg): s for arg, s in reversed(placed) if _is_named(s)}
     pinned, single = _pinned(jaxpr, meshes), home(args)
+    if not meshes:
+        return [sharding or single for sharding in asked]
 
     def infer(atom: Any) -> Any:
         typed: Any = getattr(atom.aval, "sharding", None)

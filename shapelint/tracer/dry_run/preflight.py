@@ -31,6 +31,7 @@ class Preflight:
     def __init__(self, tape: Tape, placeholders: Placeholders) -> None:
         self._tape = tape
         self._placeholders = placeholders
+        self._general: set[Any] = set()  # the primitives with one rule for every platform
         self._lowerable: dict[Any, bool] = {}
 
     def check(self, jaxpr: Any, lower_whole: Callable[[], Any] | None) -> None:
@@ -48,10 +49,11 @@ class Preflight:
 
     def _is_lowerable(self, equation: Any) -> bool:
         primitive = equation.primitive
-        general, by_platform = jax_private.lowering_rules(primitive)
-        if primitive.name in _ALWAYS_LOWERED:
+        if primitive.name in _ALWAYS_LOWERED or primitive in self._general:
             return True
+        general, by_platform = jax_private.lowering_rules(primitive)
         if general and not by_platform and primitive.name != "pallas_call":
+            self._general.add(primitive)
             return True
         if not general and not by_platform:
             self._tape.sections["never_lowered"].append(primitive.name)

@@ -35,7 +35,7 @@ def plain_params(params: dict[str, Any]) -> dict[str, Any]:
 
 def plain_param(param: Any) -> Any:
     if isinstance(param, (tuple, list)):
-        return [plain_param(item) for item in param]
+        return [item if type(item) is int else plain_param(item) for item in param]
     if param is None:
         return None
     return int(param) if hasattr(param, "__index__") else str(param)

@@ -18,6 +18,8 @@ from .values import UNKNOWN
 # kept whole; an eager loop is mostly the same step again.
 _TRACED_BUDGET = 6_000
 _EAGER_BUDGET = 150
+_UNDECIDED, _PROGRAM, _TRANSFORM = range(3)
+_HOOKS = ("recorded_bind", "recorded_run")
 
 
 class Operations:
@@ -26,7 +28,7 @@ class Operations:
         self._bodies = bodies
         self._jaxprs = Jaxprs(tape)
         self._primals: dict[Any, Any] = {}
-        self._hooks: set[str] = {"recorded_bind", "recorded_run"}
+        self._verdicts: dict[str, int] = {}
 
     def install(self) -> None:
         jax_private.wrap_bind(self._wrap_bind)
@@ -58,19 +60,25 @@ class Operations:
         return recorded_run
 
     def _asked_by_program(self, frame: FrameType | None) -> bool:
-        owner_of = self._tape.files.owner
+        verdicts = self._verdicts
         while frame is not None:
             code = frame.f_code
-            owner = owner_of(code.co_filename)
-            if owner == JAX:
-                if jax_private.is_machinery(code.co_filename):
-                    return False
-            elif owner in (USER, LIBRARY):
-                return True
-            elif code.co_name in self._hooks:
+            verdict = verdicts.get(code.co_filename)
+            if verdict is None:
+                verdict = verdicts[code.co_filename] = self._verdict(code.co_filename)
+            if verdict != _UNDECIDED:
+                return verdict == _PROGRAM
+            if code.co_name in _HOOKS:
                 return False
             frame = frame.f_back
         return True
+
+    def _verdict(self, filename: str) -> int:
+        """Who is at work, if the nearest frame that tells is in this file."""
+        owner = self._tape.files.owner(filename)
+        if owner == JAX and jax_private.is_machinery(filename):
+            return _TRANSFORM
+        return _PROGRAM if owner in (USER, LIBRARY) else _UNDECIDED
 
     def _record(
         self,
@@ -87,12 +95,12 @@ class Operations:
         types = tuple(map(values.type_id_of, results))
         stack = tape.stacks.here(caller)
         key = (stack, name, types, tape.signature(operands[:8]))
-        traced = any(map(jax_private.is_staged, results[:1]))
+        traced = bool(results) and jax_private.is_staged(results[0])
         cost = len(operands) + len(results)
         outputs = tape.repeat(key, cost, _TRACED_BUDGET if traced else _EAGER_BUDGET)
         if outputs is None:
             inputs = list(map(values.of, operands))
-            outputs = [values.new(type_id) for type_id in types]
+            outputs = list(map(values.new, types))
             described = plain_params(params)
             self._describe_functions(name, params, len(inputs), described)
             name = str(params.get("name", name)) if name in ("jit", "pjit") else name
@@ -113,13 +121,13 @@ class Operations:
                 described["jaxpr"] = self._jaxprs.number(primal)
         value_of = self._bodies.value_of
         for role, jaxpr in jax_private.inner_jaxprs(params):
-            arguments = [value_of(variable) for variable in jaxpr.invars]
-            results = [value_of(variable) for variable in jaxpr.outvars]
+            arguments = list(map(value_of, jaxpr.invars))
+            results = list(map(value_of, jaxpr.outvars))
             if role == "cond_jaxpr":  # a loop's test takes its own constants, then the carry
                 constants = params["cond_nconsts"]
                 arguments[constants:constants] = [UNKNOWN] * params["body_nconsts"]
                 results = []
-            if any(value != UNKNOWN for value in (*arguments, *results)):
+            if {*arguments, *results} - {UNKNOWN}:
                 arguments[:0] = [UNKNOWN] * (operands - len(arguments))
                 described.setdefault("functions", []).append((arguments, results))
             elif name in ("jit", "pjit"):

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Mapping
-from itertools import islice
 from typing import Any, Iterable, Iterator, Tuple
 
 Path = Tuple[str, ...]
 
 MAX_DEPTH = 16
+_VISITS_PER_ARRAY = 8
+_ATOMS = {str, int, float, bool, type(None)}
+_NO_BOXES = {*_ATOMS, dict, list, tuple}
 _ARRAY_PACKAGES = {"jax", "jaxlib", "numpy", "keras", "tensorflow"}
 _array_types: dict[type, bool] = {}
 
@@ -80,16 +82,32 @@ def children(thing: Any) -> Iterable[tuple[Any, Any]]:
 
 def arrays(tree: Any, limit: int = 200_000) -> list[tuple[Path, Any]]:
     """The first `limit` arrays in `tree`, with their paths."""
-    visited = islice(_walk(tree, ()), 8 * limit)
-    return list(islice((item for item in visited if is_array(item[1])), limit))
+    if is_array(tree):
+        return [((), tree)]
+    found = []
+    pending: list[tuple[Path, Iterator[tuple[Any, Any]]]] = []  # the containers on the way
+    path: Path = ()
+    thing = tree
+    for _ in range(_VISITS_PER_ARRAY * limit):
+        if type(thing) not in _NO_BOXES and not is_array(thing):
+            thing = unbox(thing)
+        if is_array(thing):
+            found.append((path, thing))
+        elif len(path) < MAX_DEPTH and type(thing) not in _ATOMS:
+            pending.append((path, iter(children(thing))))
+        following = _next_child(pending) if len(found) < limit else None
+        if following is None:
+            break
+        path, thing = following
+    return found
 
 
-def _walk(thing: Any, path: Path) -> Iterator[tuple[Path, Any]]:
-    if type(thing) not in (dict, str, int, float) and not is_array(thing):
-        thing = unbox(thing)
-    yield path, thing
-    if len(path) < MAX_DEPTH and not is_array(thing):
-        for key, child in children(thing):
+def _next_child(pending: list[tuple[Path, Iterator[tuple[Any, Any]]]]) -> tuple[Path, Any] | None:
+    while pending:
+        path, rest = pending[-1]
+        for key, child in rest:
             name = str(key)  # a key's own `__eq__` may refuse a string
             if name not in ("parent", "scope", "_state"):  # a linen module's way back up
-                yield from _walk(child, (*path, name))
+                return (*path, name), child
+        pending.pop()
+    return None

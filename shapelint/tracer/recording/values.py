@@ -62,7 +62,9 @@ class Values:
         return found
 
     def type_id_of(self, thing: Any) -> int:
-        return self.type_id(dtype_of(thing), shape_of(thing))
+        described = dtype_of(thing), shape_of(thing)
+        found = self._type_ids.get(described)
+        return self.type_id(*described) if found is None else found
 
     def new(self, type_id: int) -> int:
         self.type_of.append(type_id)
@@ -73,6 +75,9 @@ class Values:
 
     def name(self, thing: Any, value: Any) -> None:
         """From now on `thing` is `value`: a number, or a function that makes one when asked."""
+        if type(thing).__name__ in jax_private.PLAIN_ARRAYS:
+            self._known[identity(thing)] = (weakref.ref(thing), value)
+            return
         data = jax_private.key_data(thing)
         if data is not None and type(value) is int and self._entry(data) is None:
             self.name(data, functools.partial(self._view_of, value, self.type_id_of(data)))
