@@ -26,6 +26,7 @@ _MAX_FIX_ROUNDS = 10
 @click.option("--exclude", multiple=True, metavar="PATTERNS", help="More files to leave out.")
 @click.option("--fix", is_flag=True, help="Apply the safe fixes, then check.")
 @click.option("--diff", is_flag=True, help="Print the safe fixes, and change nothing.")
+@click.option("--watch", "-w", is_flag=True, help="Check again on each save, until Ctrl-C.")
 @click.option("--update-snapshot", is_flag=True, help="Record the parameters of each entry.")
 @click.option("--jobs", type=click.IntRange(1), metavar="N", help="Default: one for each core.")
 @options.shared_options
@@ -35,6 +36,7 @@ def check(
     require_trace: bool,
     fix: bool,
     diff: bool,
+    watch: bool,
     update_snapshot: bool,
     **given: Any,
 ) -> int:
@@ -46,6 +48,8 @@ def check(
         raise UserError("--no-trace and --require-trace exclude each other")
     if update_snapshot and (no_trace or diff):
         raise UserError("--update-snapshot needs a trace, which --no-trace and --diff leave out")
+    if watch and (fix or diff or update_snapshot):
+        raise UserError("--watch goes with none of --fix, --diff and --update-snapshot")
     for path in paths:
         if not path.exists():
             hint = "; a command goes before any option" if str(path) in COMMANDS else ""
@@ -53,6 +57,10 @@ def check(
     absolute = list(dict.fromkeys(path.resolve() for path in paths or [Path()]))
     settings = options.engine_options(given)
     output = options.output_options(given, absolute[0])
+    if watch:
+        from shapelint.cli.watch import watch_paths
+
+        watch_paths(absolute, given, trace=not no_trace, require_trace=require_trace)
     if diff:
         return _print_diff(_source_findings(absolute, settings, output))
     if fix:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from shapelint.config import find_root, nearest_project
 from shapelint.engine.entries import EntryPlan, plan_entries
 from shapelint.engine.merging import distinct, merge
-from shapelint.engine.scheduling import Progress, trace_all
+from shapelint.engine.scheduling import Progress, Round, trace_all
 from shapelint.engine.secrets import Secrets, without_secrets
 from shapelint.engine.workspace import Options, Workspace
 from shapelint.findings import Finding, Label, Severity
@@ -54,12 +54,14 @@ def check_paths(
     trace: bool = True,
     progress: Progress = lambda message: None,
     record: Recorder | None = None,
+    current: Round | None = None,
 ) -> Report:
     progress("reading source")
     parts = [_Part(*share) for share in _files_by_workspace(paths, cwd, options)]
     plans = [_plan(part, paths) if trace else EntryPlan((), ()) for part in parts]
     work = [(part, each) for part, plan in zip(parts, plans, strict=True) for each in plan.entries]
-    traced = trace_all([(part.workspace, entry) for part, entry in work], options.jobs, progress)
+    due = [(part.workspace, entry) for part, entry in work]
+    traced = trace_all(due, options.jobs, progress, current)
     if record is not None:
         pairs, pending = zip(parts, plans, strict=True), iter(traced)
         traced = [each for pair in pairs for each in _recorded(*pair, paths, pending, record)]
@@ -81,6 +83,10 @@ def check_program(workspace: Workspace, result: EntryResult) -> Report:
         result = replace(result, entry=entry)  # the project's own words, which the editor keys by
     warnings = [finding for finding in part.in_source if finding.severity is Severity.WARNING]
     return _report([part], workspace.keep([*result.findings, *warnings]), [result])
+
+
+def files_to_check(paths: Sequence[Path], cwd: Path, options: Options) -> list[Path]:
+    return [file for _, files in _files_by_workspace(paths, cwd, options) for file in files]
 
 
 def _files_by_workspace(

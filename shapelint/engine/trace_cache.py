@@ -51,22 +51,40 @@ class _Stored(Struct):
     result: msgspec.Raw
 
 
+class TraceMemory:
+    """Takes the place of the cache's folder for a process that checks again and again.
+
+    Its results were all traced by that process, whose tracers are therefore warm. It keeps stops
+    too, since what an earlier check lacked is unlikely to have come without any file changing.
+    """
+
+    def __init__(self) -> None:
+        self.stored: dict[str, bytes] = {}
+        self.paths: dict[str, set[str]] = {}  # what each entry read or looked for
+
+
 class TraceCache:
     """One entry's place in the cache. Make it before the trace starts."""
 
     def __init__(
-        self, entry: Entry, settings: TraceSettings, rules: Sequence[Rule], hints: bool
+        self,
+        entry: Entry,
+        settings: TraceSettings,
+        rules: Sequence[Rule],
+        hints: bool,
+        memory: TraceMemory | None = None,
     ) -> None:
         self._entry = entry
         self._start = time.time_ns()
         self._file = Path(settings.cache_dir, "traces", _digest([entry, hints]))
-        self._key = _key(entry, settings, rules) if settings.cache_dir else ""
+        self._key = _key(entry, settings, rules) if settings.cache_dir or memory else ""
+        self._memory = memory
 
     def load(self) -> EntryResult | None:
         if not self._key:
             return None
         try:
-            stored = msgspec.json.decode(self._file.read_bytes(), type=_Stored)
+            stored = msgspec.json.decode(self._read(), type=_Stored)
             checks = (stored.paths, _state), (stored.listed, _listing), (stored.searched, _modules)
             if stored.key != self._key or any(
                 look(path) != state for states, look in checks for path, state in states.items()
@@ -80,16 +98,29 @@ class TraceCache:
 
     def store(self, result: EntryResult, graphs: Sequence[Graph]) -> None:
         """`graphs` are those of every trace that `result` rests on."""
-        if not self._key or result.stop:
-            return
         reads = [each for graph in graphs for each in graph.section("reads", _Reads)]
+        if self._memory and reads:
+            self._memory.paths[self._file.name] = {path for r in reads for path in r.existed}
+        if not self._key or (result.stop and not (self._memory and _ended_alone(graphs))):
+            return
         if len(reads) < len(graphs) or any(each.unseen for each in reads):
             return
         with suppress(OSError, UnicodeError):
             stored = self._describe(result, reads, self._checkpoints(graphs[0]))
             if stored is not None:
-                self._file.parent.mkdir(exist_ok=True)
-                write_atomically(self._file, msgspec.json.encode(stored))
+                self._write(msgspec.json.encode(stored))
+
+    def _read(self) -> bytes:
+        if self._memory:
+            return self._memory.stored.get(self._file.name, b"")
+        return self._file.read_bytes()
+
+    def _write(self, content: bytes) -> None:
+        if self._memory:
+            self._memory.stored[self._file.name] = content
+        else:
+            self._file.parent.mkdir(exist_ok=True)
+            write_atomically(self._file, content)
 
     def _describe(
         self, result: EntryResult, reads: Sequence[_Reads], checkpoint: Sequence[str]
@@ -134,6 +165,12 @@ class TraceCache:
             return False
         changed = max(each.st_mtime_ns if os.name == "nt" else each.st_ctime_ns for each in both)
         return changed + (_CLOCK_TICK if changed % 10**9 else _COARSE_TICK) >= self._start
+
+
+def _ended_alone(graphs: Sequence[Graph]) -> bool:
+    """Not at a limit, which a less busy machine might keep."""
+    endings = [graph.record.ending for graph in graphs]
+    return bool(endings) and all(each and each.how in ("finished", "exited") for each in endings)
 
 
 def _key(entry: Entry, settings: TraceSettings, rules: Sequence[Rule]) -> str:

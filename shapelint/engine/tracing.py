@@ -16,7 +16,7 @@ from shapelint.engine.same_crash import (
     signature,
 )
 from shapelint.engine.trace_attempts import Attempt, Choices, TraceRunner
-from shapelint.engine.trace_cache import TraceCache
+from shapelint.engine.trace_cache import TraceCache, TraceMemory
 from shapelint.engine.trace_device import (
     as_in_real_run,
 )
@@ -40,9 +40,10 @@ def trace_entry(
     hints: bool = False,
     cancel: threading.Event | None = None,
     on_finding: Callable[[EntryResult], None] = lambda early: None,
+    memory: TraceMemory | None = None,
 ) -> EntryResult:
     """A dry trace under the guard. If shortening a loop may have ended it, a gentler one."""
-    cache = TraceCache(entry, settings, rules, hints)
+    cache = TraceCache(entry, settings, rules, hints, memory)
     if cached := cache.load():
         return cached
     start = time.monotonic()
@@ -57,6 +58,8 @@ def trace_entry(
             result, attempts = gentler, again
     spent = time.monotonic() - start
     result = in_cells(with_experiments(result, attempts, rules, spent, cancel, on_finding))
+    if cancel and cancel.is_set():
+        return result  # which may rest on an attempt that was cut short
     store_choices(entry, settings, attempts[0].choices)
     cache.store(result, [attempt.graph for attempt in attempts if attempt.graph])
     return result

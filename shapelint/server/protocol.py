@@ -84,7 +84,7 @@ def initialize(ls: Server, params: types.InitializeParams) -> None:
 @server.feature(types.SHUTDOWN)
 def shutdown(ls: Server, params: None) -> None:
     ls.was_shut_down = True
-    ls.session.tracing.cancel_all()
+    ls.session.tracing.close()
 
 
 @server.feature(types.TEXT_DOCUMENT_DID_OPEN)

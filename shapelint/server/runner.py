@@ -1,20 +1,19 @@
 """Traces the entries of one project in the background."""
 
 import asyncio
-import pickle
-from collections.abc import AsyncGenerator, Callable, Iterable
-from contextlib import aclosing, suppress
+from collections.abc import Callable, Iterable
+from contextlib import aclosing
 from pathlib import Path
 
 from shapelint.engine.entries import EntryPlan
 from shapelint.engine.workspace import Options
 from shapelint.report.summary import count
 from shapelint.results import Entry, Status
-from shapelint.server import trace_process
 from shapelint.server.documents import Documents
 from shapelint.server.editor import Editor
 from shapelint.server.trace import Trace
-from shapelint.server.trace_process import Event, Refused, Request, Started, Traced
+from shapelint.server.trace_connection import TraceConnection
+from shapelint.server.trace_process import Refused, Request, Started, Traced
 
 OUTCOMES = {
     Status.FINISHED: "traced to its end",
@@ -38,6 +37,8 @@ class Runner:
         self._documents = documents
         self._on_change = on_change
         self._task: asyncio.Task[None] | None = None
+        self._connection = TraceConnection()
+        self._requests = 0
 
     def ask(self, entries: Iterable[Entry]) -> None:
         for entry in entries:
@@ -50,7 +51,9 @@ class Runner:
         current = frozenset(entry for entry, trace in self.traces.items() if not trace.is_due)
         if self.folder or not current.issuperset(self.asked):
             self.cancel()
-            request = Request(self.root, options, tuple(self.asked), self.folder, current)
+            self._requests += 1
+            asked = tuple(self.asked)
+            request = Request(self._requests, self.root, options, asked, self.folder, current)
             self._task = asyncio.create_task(self._run(request, requested))
 
     def cancel(self) -> None:
@@ -58,9 +61,14 @@ class Runner:
             self._task.cancel()
         self.running = None
 
+    def close(self) -> None:
+        self.cancel()
+        self._connection.close()
+
     async def _run(self, request: Request, requested: bool) -> None:
         try:
-            async with self._editor.progress() as progress, aclosing(_events(request)) as events:
+            events = self._connection.events(request)
+            async with self._editor.progress() as progress, aclosing(events):
                 async for event in events:
                     match event:
                         case EntryPlan():
@@ -98,19 +106,3 @@ class Runner:
 
     def _drop_due(self) -> None:
         self.traces = {entry: each for entry, each in self.traces.items() if not each.is_due}
-
-
-async def _events(request: Request) -> AsyncGenerator[Event]:
-    pipe = asyncio.subprocess.PIPE
-    process = await asyncio.create_subprocess_exec(*trace_process.COMMAND, stdin=pipe, stdout=pipe)
-    assert process.stdin and process.stdout
-    try:
-        process.stdin.write(pickle.dumps(request))
-        with suppress(asyncio.IncompleteReadError):
-            while True:
-                header = await process.stdout.readexactly(trace_process.HEADER_BYTES)
-                yield pickle.loads(await process.stdout.readexactly(int.from_bytes(header)))
-        if status := await process.wait():
-            yield Refused(f"the tracing process ended with status {status}; see the server's log")
-    finally:
-        process.stdin.close()

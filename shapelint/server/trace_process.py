@@ -1,17 +1,20 @@
 """The process that plans traces, builds their graphs and runs the rules on them.
 
 In the server's own process that work would hold the interpreter lock against each keystroke. It
-reads a pickled `Request`, writes pickled events, each after its length, and ends when its input
-closes. The guard's keeper then ends the traced program.
+lasts from one save to the next, and so do its warm tracers. It reads pickled requests, each of
+which cancels the one before, as a `None` does. It writes pickled events, each after its length,
+and ends when its input closes. The guard's keepers then end all that was traced.
 """
 
 import os
 import pickle
+import queue
 import sys
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
@@ -25,6 +28,7 @@ from shapelint.findings import Finding
 from shapelint.results import Entry, EntryResult
 from shapelint.server.snapshot import paths_in
 from shapelint.source.text import read_lines
+from shapelint.worker import keeping_warm
 
 HEADER_BYTES = 8
 # -P: the editor may have started us in the project, where a file could pose as a library.
@@ -32,6 +36,7 @@ COMMAND = (sys.executable, "-P", "-c", f"from {__name__} import main; main()")
 
 
 class Request(Struct, frozen=True):
+    number: int  # comes back with each of its events, the last of which is `None`
     root: Path
     options: Options
     asked: tuple[Entry, ...]
@@ -59,35 +64,52 @@ class Refused(Struct, frozen=True):
 Event = EntryPlan | Started | Traced | Refused
 
 
+Due = tuple[Request, threading.Event]  # with what cancels it
+
+
 def main() -> None:
     output, sys.stdout = sys.stdout.buffer, sys.stderr
-    request: Request = pickle.load(sys.stdin.buffer)
-    threading.Thread(target=_end_with_input, daemon=True).start()
     if sys.platform != "win32":
         os.nice(10)
+    requests: queue.SimpleQueue[Due] = queue.SimpleQueue()
+    threading.Thread(target=_read_requests, args=[requests], daemon=True).start()
 
-    def send(event: Event) -> None:
-        data = pickle.dumps(event)
+    def send(number: int, event: Event | None) -> None:
+        data = pickle.dumps((number, event))
         output.write(len(data).to_bytes(HEADER_BYTES) + data)
         output.flush()
 
-    _serve(request, send)
+    with keeping_warm():
+        while True:
+            request, cancel = requests.get()
+            if not cancel.is_set():
+                _serve(request, cancel, partial(send, request.number))
+            send(request.number, None)
 
 
-def _end_with_input() -> None:
-    os.read(sys.stdin.fileno(), 1)
+def _read_requests(requests: queue.SimpleQueue[Due]) -> None:
+    # Not `sys.stdin`, whose lock a fork of this process, or its exit, would wait for.
+    with open(os.dup(sys.stdin.fileno()), "rb") as stream, suppress(EOFError):
+        cancel = threading.Event()
+        while True:
+            request = pickle.load(stream)
+            cancel.set()
+            if request is not None:
+                cancel = threading.Event()
+                requests.put((request, cancel))
     os._exit(1)
 
 
-def _serve(request: Request, send: Callable[[Event], None]) -> None:
+def _serve(request: Request, cancel: threading.Event, send: Callable[[Event], None]) -> None:
     try:
         workspace = Workspace(request.root, request.options)
         plan = _plan(workspace, request)
         send(plan)
         due = [entry for entry in plan.entries if entry not in request.current]
         for done, entry in enumerate(due):
-            send(Started(entry, done, len(due)))
-            _trace(workspace, entry, send)
+            if not cancel.is_set():
+                send(Started(entry, done, len(due)))
+                _trace(workspace, entry, cancel, send)
     except UserError as error:
         send(Refused(str(error)))
 
@@ -105,7 +127,9 @@ def _plan(workspace: Workspace, request: Request) -> EntryPlan:
     return EntryPlan(tuple(dict.fromkeys((*request.asked, *plan.entries))), left_out)
 
 
-def _trace(workspace: Workspace, entry: Entry, send: Callable[[Event], None]) -> None:
+def _trace(
+    workspace: Workspace, entry: Entry, cancel: threading.Event, send: Callable[[Event], None]
+) -> None:
     from shapelint.engine.tracing import trace_entry  # the server itself never needs the graph
 
     start = time.time()
@@ -114,6 +138,7 @@ def _trace(workspace: Workspace, entry: Entry, send: Callable[[Event], None]) ->
         workspace.settings,
         [*workspace.rules.values()],
         hints=True,
+        cancel=cancel,
         on_finding=lambda early: send(_traced(workspace, early, start, is_final=False)),
     )
     send(_traced(workspace, traced, start, is_final=True))

@@ -72,14 +72,14 @@ class Tracing:
 
     def stop(self, check: Check) -> None:
         """Forget the project's traces, and start no more until asked."""
-        self.runner(check).cancel()
+        self.runner(check).close()
         del self._runners[check.root]
         self._stopped.add(check.root)
         self._on_change()
 
-    def cancel_all(self) -> None:
+    def close(self) -> None:
         for runner in self._runners.values():
-            runner.cancel()
+            runner.close()
 
     def _project_folder(self, check: Check) -> Path | None:
         """As much of the file's project as the editor has open."""

@@ -32,6 +32,8 @@ def run_guarded(job: Job, cancel: threading.Event | None = None) -> Outcome:
     def plan(*tiers: Tier) -> LaunchPlan:
         return LaunchPlan(job, list(tiers), Scratch.unused(), _bytecode_folder())
 
+    if cancel is not None and cancel.is_set():
+        return Outcome(None, -1, "cancelled", "", None)
     is_settled = sys.platform != "linux" or os.environ.get(_FORCE)
     # Not every project can be overlaid.
     tiers = [best_tier()] if is_settled else [Tier.NAMESPACES, Tier.LANDLOCK]

@@ -147,10 +147,11 @@ class Reads:
             self._searched.add(self._note(folder))
         existed = {self._real(path): was for path, was in list(self._existed.items())}
         existed.pop("", None)
-        if not all(path.isprintable() for path in existed):
+        printable = {path: was for path, was in existed.items() if path.isprintable()}
+        if len(printable) < len(existed):
             unseen.add("a path that is not text")
         if unseen:
-            return [{"unseen": sorted(unseen)}]
+            return [{"unseen": sorted(unseen), "existed": printable}]
         listed, searched = (
             sorted(set(map(self._real, list(folders))) - {""})
             for folders in (self._listed, self._searched)
