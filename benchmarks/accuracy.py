@@ -13,8 +13,9 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -111,13 +112,20 @@ def contents(root: Path) -> dict[Path, bytes]:
     return {file: file.read_bytes() for file in files if ".shapelint_cache" not in file.parts}
 
 
-def judge_twin(tool: str, twin: Path) -> tuple[Verdict, bool]:
-    """The verdict on a copy, and whether the copy is as it was."""
+@contextmanager
+def prepared(twin: Path, *, with_files: bool = True) -> Iterator[Path]:
+    """A copy, with the checkpoints that its case writes."""
     with tempfile.TemporaryDirectory() as scratch:
         root = shutil.copytree(twin, Path(scratch).resolve() / "project")
         prepare = twin.parent / "prepare.py"
-        if prepare.exists() and tool not in ("source", "pyrefly"):
+        if prepare.exists() and with_files:
             run(root, sys.executable, prepare).check_returncode()
+        yield root
+
+
+def judge_twin(tool: str, twin: Path) -> tuple[Verdict, bool]:
+    """The verdict on a copy, and whether the copy is as it was."""
+    with prepared(twin, with_files=tool not in ("source", "pyrefly")) as root:
         before = contents(root)
         return TOOLS[tool](root), contents(root) == before
 

@@ -4,7 +4,17 @@ import subprocess
 import sys
 from pathlib import Path
 
-BENCHMARKS = ("accuracy", "corpus", "silent", "training", "speed", "checkpoints", "server")
+BENCHMARKS = (
+    "accuracy",
+    "corpus",
+    "silent",
+    "training",
+    "speed",
+    "checkpoints",
+    "server",
+    "watch",
+    "vscode",
+)
 
 
 def main() -> int:

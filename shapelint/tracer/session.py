@@ -37,6 +37,7 @@ from .recording.tape import Tape
 from .stand_ins.installing import StandIns
 from .steps import modes
 from .steps.runs import Runs
+from .warm.packages import is_installed
 
 _PACKAGES = ("jax", "flax", "haiku", "equinox", "ninjax", "keras", "tensorflow")
 _ACCELERATOR_KERNELS = [
@@ -244,6 +245,7 @@ class Session:
         files = self.tape.files
         modules = [vars(m) for m in list(sys.modules.values()) if type(m) is type(sys)]
         paths = [module.get("__file__") for module in modules]
+        own = [p for p in paths if isinstance(p, str) and not is_installed(p)]
         record = {
             "ending": self._ending,
             "python_version": platform.python_version(),
@@ -252,9 +254,7 @@ class Session:
                 for name in _PACKAGES
                 if sys.modules.get(name) is not None
             },
-            "user_files": sorted(
-                {files.real_path(p) for p in paths if isinstance(p, str) and files.owner(p) == USER}
-            ),
+            "user_files": sorted({files.real_path(p) for p in own if files.owner(p) == USER}),
             "classes": self._user_classes(),
             "used_placeholders": self.dry.placeholders.made,
             "accelerator_kernels": any(name in sys.modules for name in _ACCELERATOR_KERNELS),

@@ -8,7 +8,7 @@ from lsprotocol import types
 
 DECLARED = '[[tool.shapelint.entry]]\ncommand = "main.py"\n'
 QUICK = "import numpy as np\n\nsizes = np.zeros((2, 3))\nimport absent_package\n"
-ENDLESS = "while True:\n    pass\n"
+ENDLESS = "import ctypes\nctypes.CDLL(None).prctl(15, b'endless')  # its name\nwhile True: pass\n"
 
 
 def files(script):
@@ -16,12 +16,12 @@ def files(script):
 
 
 async def traced_program(editor):
-    """The server's descendants, once the program itself is among them."""
+    """The server's descendants, once the program is among them. It comes last."""
 
     def running():
         found = editor.process.children(recursive=True)
         try:
-            return any("boot" in " ".join(each.cmdline()) for each in found) and found
+            return any(each.name() == "endless" for each in found[-1:]) and found
         except psutil.Error:
             return None
 
@@ -111,7 +111,7 @@ async def test_the_next_save_cancels_a_trace_and_typing_does_not(start, net):
     await editor.save("main.py")
     assert await editor.traced() == "cancelled"
     assert await editor.traced(2) == "main.py: stopped early"
-    await editor.until(lambda: all(map(is_gone, first)))
+    await editor.until(lambda: is_gone(first[-1]))
 
 
 async def test_the_server_outlives_a_cancelled_or_crashed_trace(start):
@@ -122,7 +122,7 @@ async def test_the_server_outlives_a_cancelled_or_crashed_trace(start):
     [token] = editor.client.progress_reports
     editor.client.window_work_done_progress_cancel(types.WorkDoneProgressCancelParams(token))
     assert await editor.traced() == "cancelled"
-    await editor.until(lambda: all(map(is_gone, running)))
+    await editor.until(lambda: is_gone(running[-1]))
 
     await editor.click("main.py", "Trace main.py")
     running = await traced_program(editor)
@@ -136,6 +136,21 @@ async def test_the_server_outlives_a_cancelled_or_crashed_trace(start):
     await editor.save("main.py")
     assert await editor.traced(3) == "main.py: stopped early"
     assert "the interpreter ended with" in editor.shown("main.py")[0].message
+
+
+async def test_saves_share_one_process_until_tracing_is_stopped(start):
+    editor = await start(files(QUICK))
+    await editor.open("main.py")
+    await editor.click("main.py", "Trace main.py")
+    await editor.traced()
+    kept = editor.process.children(recursive=True)
+    await editor.replace("main.py", "(2, 3)", "(4, 5)")
+    await editor.save("main.py")
+    await editor.traced(2)
+    assert (await editor.hover("main.py", "np.^zeros")).startswith("`f64[4,5]`")
+    assert editor.process.children(recursive=True) == kept
+    await editor.execute("shapelint.stopTracing")
+    await editor.until(lambda: all(map(is_gone, kept)))
 
 
 async def test_a_killed_server_leaves_nothing_running(start):

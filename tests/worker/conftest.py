@@ -5,6 +5,7 @@ import sys
 import tempfile
 import textwrap
 import time
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +13,7 @@ import psutil
 import pytest
 
 from shapelint.errors import UserError
-from shapelint.worker import Job, Tier, best_tier, run_guarded
+from shapelint.worker import Job, Tier, best_tier, keeping_warm, run_guarded
 
 SESSION = Path(__file__).parent / "samples" / "session"
 
@@ -62,12 +63,33 @@ def make_job(project):
     return make
 
 
-@pytest.fixture
-def reported(make_job):
-    """What guarded code, which must end well, passed to `report`."""
+def pytest_collection_modifyitems(items):
+    """The audit tier is always cold."""
+
+    def is_repeat(item):
+        given = getattr(item, "callspec", None)
+        return given and (given.params.get("tier"), given.params.get("reported")) == (
+            "audit",
+            "warm",
+        )
+
+    items[:] = [item for item in items if not is_repeat(item)]
+
+
+@pytest.fixture(params=["cold", "warm"])
+def reported(request, make_job):
+    """What guarded code, which must end well, passed to `report`.
+
+    When warm, it is the second run of its tracer, so the guard's overlays have been replaced.
+    """
 
     def run(code, root=None, **changes):
-        outcome = run_guarded(make_job(code, root, **changes))
+        job = make_job(code, root, **changes)
+        with ExitStack() as warmth:
+            if request.param == "warm":
+                warmth.enter_context(keeping_warm())
+                run_guarded(replace(job, request={"code": ""}))
+            outcome = run_guarded(job)
         assert (outcome.ended, outcome.status) == ("exit", 0), outcome.output
         return json.loads(outcome.record)
 

@@ -134,13 +134,14 @@ class Reads:
 
     def to_record(self) -> list[Any]:
         unseen = {*self._unseen, *(name for name in _UNSEEN_MODULES if name in sys.modules)}
-        standard = os.path.dirname(os.__file__)
+        standard, extensions = os.path.dirname(os.__file__), tuple(EXTENSION_SUFFIXES)
         for name, module in list(sys.modules.items()):
             path = vars(module).get("__file__") if type(module) is type(sys) else None
             if isinstance(path, str):
-                self._note(path)
+                if path not in self._existed:
+                    self._note(path)
                 installed = "-packages" in path or not path.startswith(standard)
-                if installed and path.endswith(tuple(EXTENSION_SUFFIXES)):
+                if installed and path.endswith(extensions):
                     unseen.update([name] * (not _is_transparent(name, path)))
         # What `import` listed before we were here, it does not list again.
         for folder in list(sys.path_importer_cache):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import operator
 import os
 import sys
 import warnings
@@ -27,9 +28,8 @@ class Interference:
         """Note what these libraries hold, now that they have been imported."""
         for name in modules:
             module = sys.modules.get(name)
-            if name.count(".") <= _DEPTH and is_installed(file_of(module)):
-                members = namespace_of(module).items()
-                self._members[name] = {key: each for key, each in members if key[:1] != "_"}
+            if name.count(".") <= _DEPTH and "._" not in name and is_installed(file_of(module)):
+                self._members[name] = namespace_of(module).copy()
 
     def with_libraries(self) -> str:
         if sys.meta_path[0] is not self._finder:
@@ -38,8 +38,10 @@ class Interference:
             return "the program turns warnings into errors"
         for name, members in self._members.items():
             now = namespace_of(sys.modules.get(name))
+            if len(now) >= len(members) and all(map(operator.is_, members.values(), now.values())):
+                continue
             for key, member in members.items():
-                if now.get(key) is not member:
+                if now.get(key) is not member and key[:1] != "_":
                     return f"the program replaced `{name}.{key}`"
         return ""
 

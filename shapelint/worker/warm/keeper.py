@@ -35,8 +35,11 @@ def main() -> None:
     plan = order.plan
     plan.scratch.path.mkdir(mode=0o700)
     try:
-        with contextlib.suppress(EOFError, OSError):
-            _serve(pool, order)
+        with (
+            contextlib.suppress(EOFError, OSError),
+            contextlib.closing(WarmKeeper(pool, plan)) as keeper,
+        ):
+            _serve(keeper, pool, order)
     finally:
         process_tree.kill_descendants(0)
         process_tree.reap_orphans()
@@ -45,8 +48,7 @@ def main() -> None:
     os._exit(0)
 
 
-def _serve(pool: Connection, order: Order) -> None:
-    keeper = WarmKeeper(pool, order.plan)
+def _serve(keeper: "WarmKeeper", pool: Connection, order: Order) -> None:
     while True:
         answer = keeper.run(order)
         pool.send(answer)
@@ -115,7 +117,13 @@ class WarmKeeper:
         if kernel.remounter:
             kernel.remounter.uncover()
         self._scratch.clear()
-        process_tree.reap_orphans()
+
+    def close(self) -> None:
+        """End the tracer from the inside out, so that each process's time is counted as ours."""
+        self._channel.close()
+        if self._residents:
+            process_tree.kill_descendants(0, self._residents[:-1])
+            self._launched.process.wait()
 
     def _launch(self, plan: LaunchPlan) -> tuple[Launched, Tier]:
         for tier in plan.tiers[:-1]:
@@ -162,6 +170,7 @@ class WarmKeeper:
             ended = interruption.ending
             status = self._end_program(0 if ended == "cancelled" else limits.grace())
         process_tree.kill_descendants(0, self._residents)
+        process_tree.reap_orphans()
         while self._read_output():
             pass
         output = self._output.decode(errors="replace")
