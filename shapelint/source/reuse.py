@@ -10,6 +10,7 @@ from shapelint.source import syntax as s
 
 T = TypeVar("T")
 
+_ATOMS = {str, int, bool, type(None)}
 _MAX_CHARACTERS = 500_000  # of code, whose trees take about 30 times as many bytes
 
 
@@ -46,12 +47,17 @@ def moved(item: Any, by: int) -> Any:
         return s.Attribute(item.start + by, item.end + by, moved(item.base, by), item.name)
     if kind is s.Argument:
         return s.Argument(item.start + by, item.end + by, item.keyword, moved(item.value, by))
+    if kind is s.CallExpression:
+        function, arguments = moved(item.function, by), moved(item.arguments, by)
+        return s.CallExpression(item.start + by, item.end + by, function, arguments)
+    if kind is s.Literal:
+        return s.Literal(item.start + by, item.end + by, item.value)
     if kind is list:
         return [moved(each, by) for each in item]
     if not isinstance(item, s.Located):
         return item
     start, end, *fields = astuple(item)
-    copy = kind(start + by, end + by, *[moved(field, by) for field in fields])
+    copy = kind(start + by, end + by, *[x if type(x) in _ATOMS else moved(x, by) for x in fields])
     if kind is s.Function:
         copy.body_start += by
         copy.body_end += by

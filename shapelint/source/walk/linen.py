@@ -99,10 +99,10 @@ def _adopt(
         frozen = Container(value.kind, None, holds=value.holds)
         frozen.frozen_at = site if value.kind != Kind.TUPLE else None
         if value.items is not None and depth < 3:
-            frozen.items = {
-                key: Passed(_adopt(walker, parent, f"{name}_{key}", item, site, depth + 1), origin)
-                for key, (item, origin) in value.items.items()
-            }
+            frozen.items = {}
+            for key, item in value.items.items():
+                adopted = _adopt(walker, parent, f"{name}_{key}", item.value, site, depth + 1)
+                frozen.items[key] = Passed(adopted, item.site)
         return frozen
     if not isinstance(value, Instance) or value.framework != Framework.LINEN or value.bound:
         return value

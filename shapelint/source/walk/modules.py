@@ -17,6 +17,7 @@ from shapelint.source.walk.values import (
     Instance,
     Member,
     Partial,
+    Passed,
     escape,
 )
 
@@ -134,7 +135,7 @@ def _call_layer(walker: Walker, instance: Instance, arguments: Arguments, site: 
     with walker.within(raw=None if seen else walker.context.raw):
         walker.record.call(f"{layer}.__call__", merged, site, instance)
         if layer.endswith(".Sequential") and (given := built_with.passed("layers", 0)):
-            steps = given._replace(value=instance.attributes.get("layers", given.value))
+            steps = Passed(instance.attributes.get("layers", given.value), given.site)
             for step in elements(steps) or ():
                 walker.call(step.value, Arguments([], {}, True), step.site)
         else:

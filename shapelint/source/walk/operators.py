@@ -113,7 +113,8 @@ def _on_container(walker: Walker, name: str, operands: list[object], site: FileN
 
 def _mark_repeated(base: Container, site: FileNode) -> None:
     """Only for a module made inside the brackets: one named first is shared on purpose."""
-    for value, origin in (base.items or {}).values():
+    for item in (base.items or {}).values():
+        value, origin = item.value, item.site
         inline = origin.file is site.file and site.node.start <= origin.node.start < site.node.end
         if isinstance(value, Instance) and inline and isinstance(origin.node, s.CallExpression):
             value.repeated = site

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from shapelint.findings import Span
 from shapelint.source import syntax as s
@@ -19,7 +21,7 @@ UNKNOWN = object()
 CONSTANTS = (bool, int, float, str, type(None))
 
 
-class FileNode(NamedTuple):
+class FileNode(Struct, frozen=True):
     file: File
     node: s.Located
 
@@ -28,7 +30,7 @@ class FileNode(NamedTuple):
         return self.file.span(self.node)
 
 
-class Passed(NamedTuple):
+class Passed(Struct, frozen=True):
     value: object
     site: FileNode
 
@@ -59,9 +61,11 @@ class Arguments:
         return Arguments([Passed(value, site), *self.positional], self.keywords, self.unpacks)
 
 
-@dataclass(slots=True, frozen=True)
-class Library:
+class Library(Struct, frozen=True):
     name: str
+
+
+_TYPE_CHECKING = Library("typing.TYPE_CHECKING")
 
 
 @dataclass(slots=True, frozen=True)
@@ -233,7 +237,7 @@ def truth(value: object) -> bool | None:
         return bool(value)
     if isinstance(value, Container) and value.items is not None:
         return bool(value.items)
-    return False if value == Library("typing.TYPE_CHECKING") else None
+    return False if value == _TYPE_CHECKING else None
 
 
 def contents(value: object) -> Iterator[object]:
