@@ -13,6 +13,7 @@ from ..identity import identity
 
 _FILLED = 1 << 16  # elements; larger arrays are views of untouched zero pages
 _FILLED_AT_RANDOM = 1 << 22
+_DRAWN = 65_537  # then they repeat, which is far quicker; a prime, so that rows still differ
 
 
 class Placeholders:
@@ -75,16 +76,22 @@ class Placeholders:
         if fill is not None and size <= _FILLED:
             return numpy.full(shape, fill, dtype)
         if self.other_values and size <= _FILLED_AT_RANDOM:
-            random = numpy.random.RandomState(size)
-            if whole:
-                return numpy.asarray(random.randint(2, size=shape) | (size == 1), dtype)
-            spread = 10.0 ** random.uniform(-2, 3, size=shape)
-            return numpy.asarray(spread * (random.choice([-1, 1], shape) if shape else 1), dtype)
+            drawn = _draw(shape if size <= _DRAWN else (_DRAWN,), whole, seed=size)
+            return numpy.resize(numpy.asarray(drawn, dtype), shape)
         if size <= _FILLED:
             # Rows sum to one and nothing is zero, so sampling and division by a loss go through.
             return numpy.full(shape, 0 if whole else 1 / max(shape[-1] if shape else 2, 1), dtype)
         pages = mmap.mmap(-1, size * dtype.itemsize, **_READ_ONLY)
         return numpy.frombuffer(pages, numpy.uint8).view(dtype).reshape(shape)
+
+
+def _draw(shape: tuple[int, ...], whole: bool, seed: int) -> Any:
+    """Zeros and ones, or numbers of both signs and of many magnitudes. A scalar is positive."""
+    random = sys.modules["numpy"].random.RandomState(seed)
+    if whole:
+        return random.randint(2, size=shape) | (math.prod(shape) == 1)
+    spread = 10.0 ** random.uniform(-2, 3, size=shape)
+    return spread * (random.choice([-1, 1], shape) if shape else 1)
 
 
 _READ_ONLY: dict[str, Any] = (
