@@ -51,7 +51,7 @@ def diff_fixes(findings: Iterable[Finding]) -> str:
 
 
 def _repairs(findings: Iterable[Finding]) -> Iterator[_Repair]:
-    from shapelint.source.parse import parse_module
+    from shapelint.source.parsing.parse import parse_module
 
     by_file: dict[str, dict[Fix, None]] = defaultdict(dict)
     for finding in findings:

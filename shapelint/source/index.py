@@ -90,7 +90,7 @@ class File:
         """Empty, with a `problem`, if the file cannot be read or parsed."""
         found = self._cache.get(Tree, self.path, self.digest)
         if found is None:
-            from shapelint.source.parse import parse
+            from shapelint.source.parsing.parse import parse
 
             try:
                 found = parse(self.text)

@@ -190,7 +190,7 @@ def _survey(index: Index, paths: Sequence[str]) -> dict[str, Facts]:
 def _survey_in_parallel(index: Index, paths: Sequence[str], jobs: int) -> dict[str, Facts]:
     from concurrent.futures import ProcessPoolExecutor
 
-    import_module("shapelint.source.parse")  # once, and not in each process
+    import_module("shapelint.source.parsing.parse")  # once, and not in each process
     # Neighbours import the same files, so each process takes a long run of them.
     size = max(_FILES_PER_TASK, len(paths) // (4 * jobs))
     tasks = [paths[at : at + size] for at in range(0, len(paths), size)]

@@ -8,7 +8,7 @@ def parse_ast(code: str) -> ast.Module | None:
     """None if it is no Python of any version. Every position is that of `code`."""
     tree = parse_own_syntax(code)
     if tree is None:
-        from shapelint.source.newer_syntax import without_newer_syntax  # imports libcst
+        from shapelint.source.parsing.newer_syntax import without_newer_syntax  # imports libcst
 
         older = without_newer_syntax(code)
         tree = None if older is None else parse_own_syntax(older)

@@ -88,7 +88,7 @@ class Function(Located):
     @property
     def definition(self) -> Definition:
         if self.parsed is None:
-            from shapelint.source.parse import parse_definition
+            from shapelint.source.parsing.parse import parse_definition
 
             self.parsed, self.source = parse_definition(self), ""
         return self.parsed

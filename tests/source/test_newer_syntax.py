@@ -4,7 +4,7 @@ import ast
 
 import pytest
 
-from shapelint.source.newer_syntax import without_newer_syntax
+from shapelint.source.parsing.newer_syntax import without_newer_syntax
 from shapelint.source.python_ast import parse_ast
 
 NEWER = [

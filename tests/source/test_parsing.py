@@ -12,8 +12,8 @@ import pytest
 
 from shapelint.source import find_files, load_project
 from shapelint.source import syntax as s
-from shapelint.source.lower_statements import StatementLowering
-from shapelint.source.parse import parse, parse_module
+from shapelint.source.parsing.lower_statements import StatementLowering
+from shapelint.source.parsing.parse import parse, parse_module
 from shapelint.source.text import Positions, Text, read_lines
 
 AWKWARD = """\

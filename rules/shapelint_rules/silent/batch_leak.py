@@ -41,8 +41,8 @@ from collections.abc import Iterator
 
 from shapelint.plugin import Finding, Label, Rule, Severity
 from shapelint.plugin.trace import Graph, Operation, Role, Story, layouts_of, training_of
-from shapelint_rules.silent.batch import Statistic, batches_of, item_by_item
-from shapelint_rules.silent.places import elsewhere, one_per_line
+from shapelint_rules.silent.axes.batch import Statistic, batches_of, item_by_item
+from shapelint_rules.silent.code.places import elsewhere, one_per_line
 
 RULE = Rule("batch-leak", Severity.WARNING, __doc__)
 

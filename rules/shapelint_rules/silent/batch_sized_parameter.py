@@ -61,9 +61,9 @@ from shapelint.plugin.trace import (
     numbers_of,
     training_of,
 )
-from shapelint_rules.silent.batch import batches_of
-from shapelint_rules.silent.places import elsewhere, one_per_line, outermost
-from shapelint_rules.silent.syntax import syntax_of
+from shapelint_rules.silent.axes.batch import batches_of
+from shapelint_rules.silent.code.places import elsewhere, one_per_line, outermost
+from shapelint_rules.silent.code.syntax import syntax_of
 
 RULE = Rule("batch-sized-parameter", Severity.WARNING, __doc__)
 

@@ -44,10 +44,10 @@ from itertools import chain
 
 from shapelint.plugin import Finding, Label, Rule, Severity
 from shapelint.plugin.trace import Graph
-from shapelint_rules.silent.lost_state import lost_state
-from shapelint_rules.silent.places import inner_functions, one_per_line, written_by_user
-from shapelint_rules.silent.step_telling import words_in
-from shapelint_rules.silent.syntax import syntax_of
+from shapelint_rules.silent.code.places import inner_functions, one_per_line, written_by_user
+from shapelint_rules.silent.code.syntax import syntax_of
+from shapelint_rules.silent.weights.lost_state import lost_state
+from shapelint_rules.silent.weights.step_telling import words_in
 
 RULE = Rule("discarded-update", Severity.WARNING, __doc__, any_shapes=True)
 

@@ -51,10 +51,10 @@ from functools import cache
 
 from shapelint.plugin import Finding, Label, Rule, Severity
 from shapelint.plugin.trace import Frame, Graph, Operation, Value, training_of
-from shapelint_rules.silent.liveness import Fate, Use, fate_of
-from shapelint_rules.silent.places import elsewhere, in_init, one_per_line, user_frames
-from shapelint_rules.silent.reach import reach_of
-from shapelint_rules.silent.syntax import syntax_of
+from shapelint_rules.silent.code.liveness import Fate, Use, fate_of
+from shapelint_rules.silent.code.places import elsewhere, in_init, one_per_line, user_frames
+from shapelint_rules.silent.code.syntax import syntax_of
+from shapelint_rules.silent.weights.reach import reach_of
 
 RULE = Rule("dropped-layer", Severity.WARNING, __doc__)
 

@@ -76,9 +76,9 @@ from shapelint.plugin.step import (
     upstream,
 )
 from shapelint.plugin.trace import Graph
+from shapelint_rules.silent.code.places import elsewhere, one_per_line
 from shapelint_rules.silent.never_updated import cut_off
-from shapelint_rules.silent.places import elsewhere, one_per_line
-from shapelint_rules.silent.step_telling import calls_named, path, subject
+from shapelint_rules.silent.weights.step_telling import calls_named, path, subject
 
 RULE = Rule("frozen-parameter-moves", Severity.WARNING, __doc__, any_shapes=True)
 

@@ -53,9 +53,9 @@ from collections.abc import Iterator
 from shapelint.plugin import Finding, Label, Rule, Severity, Span
 from shapelint.plugin.step import Leak, leaks_of, steps_of
 from shapelint.plugin.trace import Graph
-from shapelint_rules.silent.places import elsewhere, one_per_line
-from shapelint_rules.silent.step_telling import path
-from shapelint_rules.silent.syntax import own_attribute, syntax_of
+from shapelint_rules.silent.code.places import elsewhere, one_per_line
+from shapelint_rules.silent.code.syntax import own_attribute, syntax_of
+from shapelint_rules.silent.weights.step_telling import path
 
 RULE = Rule("future-leak", Severity.WARNING, __doc__, any_shapes=True)
 

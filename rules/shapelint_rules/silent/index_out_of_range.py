@@ -40,7 +40,7 @@ from shapelint.plugin.trace import (
     primitives_of,
     training_of,
 )
-from shapelint_rules.silent.places import inner_functions, one_per_line, written_by_user
+from shapelint_rules.silent.code.places import inner_functions, one_per_line, written_by_user
 
 RULE = Rule("index-out-of-range", Severity.WARNING, __doc__)
 

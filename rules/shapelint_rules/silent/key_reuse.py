@@ -44,25 +44,25 @@ from itertools import pairwise, takewhile
 
 from shapelint.plugin import Finding, Label, Rule, Severity, Span
 from shapelint.plugin.trace import Frame, Graph, Operation, Value, is_float, training_of
-from shapelint_rules.silent.fixed_keys import (
-    drawn_each_turn,
-    dropped_alike,
-    dropped_alike_in_a_batch,
-)
-from shapelint_rules.silent.intent import (
-    are_antithetic,
-    are_one_view_twice,
-    leaves_a_key_unused,
-    pick_alike,
-)
-from shapelint_rules.silent.keys import Draw, Keys
-from shapelint_rules.silent.meeting import becomes, meeting_of
-from shapelint_rules.silent.places import (
+from shapelint_rules.silent.code.places import (
     elsewhere,
     one_per_line,
     same_invocation,
     user_frames,
 )
+from shapelint_rules.silent.randomness.fixed_keys import (
+    drawn_each_turn,
+    dropped_alike,
+    dropped_alike_in_a_batch,
+)
+from shapelint_rules.silent.randomness.intent import (
+    are_antithetic,
+    are_one_view_twice,
+    leaves_a_key_unused,
+    pick_alike,
+)
+from shapelint_rules.silent.randomness.keys import Draw, Keys
+from shapelint_rules.silent.randomness.meeting import becomes, meeting_of
 
 RULE = Rule("key-reuse", Severity.WARNING, __doc__)
 

@@ -75,9 +75,15 @@ from shapelint.plugin.step import (
     steps_of,
 )
 from shapelint.plugin.trace import Graph
-from shapelint_rules.silent.places import elsewhere, one_per_line
-from shapelint_rules.silent.step_telling import calls_named, function_at, path, subject, words_in
-from shapelint_rules.silent.syntax import syntax_of
+from shapelint_rules.silent.code.places import elsewhere, one_per_line
+from shapelint_rules.silent.code.syntax import syntax_of
+from shapelint_rules.silent.weights.step_telling import (
+    calls_named,
+    function_at,
+    path,
+    subject,
+    words_in,
+)
 
 RULE = Rule("never-updated", Severity.WARNING, __doc__, any_shapes=True)
 

@@ -41,15 +41,15 @@ from collections.abc import Iterator
 
 from shapelint.plugin import Finding, Label, Rule, Severity
 from shapelint.plugin.trace import Graph, Operation, Story, Training, Value, training_of
-from shapelint_rules.silent.batch import item_by_item
-from shapelint_rules.silent.places import (
+from shapelint_rules.silent.axes.batch import item_by_item
+from shapelint_rules.silent.axes.squares import ADDS_AXIS, SCALING, Square, square_of, way_to_sum
+from shapelint_rules.silent.code.places import (
     elsewhere,
     one_per_line,
     same_invocation,
     user_frames,
     written_by_user,
 )
-from shapelint_rules.silent.squares import ADDS_AXIS, SCALING, Square, square_of, way_to_sum
 
 RULE = Rule("outer-broadcast", Severity.WARNING, __doc__)
 

@@ -44,8 +44,8 @@ from collections.abc import Iterator
 
 from shapelint.plugin import Finding, Label, Rule, Severity
 from shapelint.plugin.trace import Graph, Operation, Value, inputs_of, training_of
-from shapelint_rules.silent.places import elsewhere, inner_functions, one_per_line
-from shapelint_rules.silent.step_telling import path
+from shapelint_rules.silent.code.places import elsewhere, inner_functions, one_per_line
+from shapelint_rules.silent.weights.step_telling import path
 
 RULE = Rule("probabilities-as-logits", Severity.WARNING, __doc__, any_shapes=True)
 

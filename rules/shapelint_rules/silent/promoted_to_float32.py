@@ -29,7 +29,7 @@ from collections.abc import Iterator
 
 from shapelint.plugin import Finding, Label, Rule, Severity
 from shapelint.plugin.trace import Graph, Operation, Value, primitives_of, training_of
-from shapelint_rules.silent.places import inner_functions, one_per_line
+from shapelint_rules.silent.code.places import inner_functions, one_per_line
 
 RULE = Rule("promoted-to-float32", Severity.NOTE, __doc__)
 

@@ -50,9 +50,9 @@ from itertools import chain, pairwise
 
 from shapelint.plugin import Finding, Label, Rule, Severity
 from shapelint.plugin.trace import Call, Graph, Operation, Value, training_of
-from shapelint_rules.silent.keys import is_sampler
-from shapelint_rules.silent.places import elsewhere, one_per_line, outermost
-from shapelint_rules.silent.sharing import repeated_calls
+from shapelint_rules.silent.code.places import elsewhere, one_per_line, outermost
+from shapelint_rules.silent.randomness.keys import is_sampler
+from shapelint_rules.silent.weights.sharing import repeated_calls
 
 RULE = Rule("rebuilt-each-step", Severity.WARNING, __doc__)
 

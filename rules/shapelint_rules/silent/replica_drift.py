@@ -55,8 +55,8 @@ from collections.abc import Iterator
 from shapelint.plugin import Finding, Label, Rule, Severity, Span
 from shapelint.plugin.step import Drift, Role, copied, downstream, drifts_of, steps_of
 from shapelint.plugin.trace import Graph
-from shapelint_rules.silent.places import elsewhere, one_per_line
-from shapelint_rules.silent.step_telling import calls_named, path, spans_within
+from shapelint_rules.silent.code.places import elsewhere, one_per_line
+from shapelint_rules.silent.weights.step_telling import calls_named, path, spans_within
 
 RULE = Rule("replica-drift", Severity.WARNING, __doc__, any_shapes=True)
 

@@ -41,7 +41,7 @@ from collections.abc import Iterator
 
 from shapelint.plugin import Finding, Label, Rule, Severity
 from shapelint.plugin.trace import Graph, Operation, Story, Value, show_path, show_shape
-from shapelint_rules.silent.places import elsewhere, one_per_line
+from shapelint_rules.silent.code.places import elsewhere, one_per_line
 
 RULE = Rule("retraced", Severity.NOTE, __doc__)
 

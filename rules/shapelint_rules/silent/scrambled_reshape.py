@@ -44,9 +44,9 @@ from shapelint.plugin.trace import (
     reshape_groups,
     show_shape,
 )
-from shapelint_rules.silent.merges import merged_otherwise
-from shapelint_rules.silent.places import inner_functions, one_per_line, written_by_user
-from shapelint_rules.silent.sizes import Claim, arguments_of, claims_of, is_plain, reads_shape
+from shapelint_rules.silent.axes.merges import merged_otherwise
+from shapelint_rules.silent.axes.sizes import Claim, arguments_of, claims_of, is_plain, reads_shape
+from shapelint_rules.silent.code.places import inner_functions, one_per_line, written_by_user
 
 RULE = Rule("scrambled-reshape", Severity.WARNING, __doc__)
 

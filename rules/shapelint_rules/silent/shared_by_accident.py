@@ -54,9 +54,9 @@ from itertools import chain
 
 from shapelint.plugin import Finding, Label, Rule, Severity, Span
 from shapelint.plugin.trace import Call, Frame, Graph, Story
-from shapelint_rules.silent.places import elsewhere, one_per_line, user_frames
-from shapelint_rules.silent.sharing import duplicates, mixups, repeated_calls
-from shapelint_rules.silent.syntax import syntax_of
+from shapelint_rules.silent.code.places import elsewhere, one_per_line, user_frames
+from shapelint_rules.silent.code.syntax import syntax_of
+from shapelint_rules.silent.weights.sharing import duplicates, mixups, repeated_calls
 
 RULE = Rule("shared-by-accident", Severity.WARNING, __doc__)
 

@@ -50,9 +50,9 @@ from dataclasses import dataclass
 
 from shapelint.plugin import Finding, Label, Rule, Severity
 from shapelint.plugin.trace import Graph, Primitive, Training, Value, is_float, training_of
-from shapelint_rules.silent.places import elsewhere, inner_functions, one_per_line, user_frames
-from shapelint_rules.silent.step_telling import head_of, path, words_in
-from shapelint_rules.silent.syntax import syntax_of
+from shapelint_rules.silent.code.places import elsewhere, inner_functions, one_per_line, user_frames
+from shapelint_rules.silent.code.syntax import syntax_of
+from shapelint_rules.silent.weights.step_telling import head_of, path, words_in
 
 RULE = Rule("unmasked-loss", Severity.WARNING, __doc__, any_shapes=True)
 

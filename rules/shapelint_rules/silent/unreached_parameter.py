@@ -49,12 +49,12 @@ from collections.abc import Iterator
 
 from shapelint.plugin import Finding, Label, Rule, Severity
 from shapelint.plugin.trace import Frame, Graph, Value, training_of
-from shapelint_rules.silent.liveness import Use, fate_of
-from shapelint_rules.silent.places import one_per_line, user_frames
-from shapelint_rules.silent.reach import reach_of
-from shapelint_rules.silent.sharing import mixups
-from shapelint_rules.silent.syntax import assigned_attribute, syntax_of
-from shapelint_rules.silent.unread import ignored_arguments, unread_items
+from shapelint_rules.silent.code.liveness import Use, fate_of
+from shapelint_rules.silent.code.places import one_per_line, user_frames
+from shapelint_rules.silent.code.syntax import assigned_attribute, syntax_of
+from shapelint_rules.silent.weights.reach import reach_of
+from shapelint_rules.silent.weights.sharing import mixups
+from shapelint_rules.silent.weights.unread import ignored_arguments, unread_items
 
 RULE = Rule("unreached-parameter", Severity.WARNING, __doc__)
 

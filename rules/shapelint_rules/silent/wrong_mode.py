@@ -62,10 +62,16 @@ from itertools import chain
 from shapelint.plugin import Finding, Label, Rule, Severity, Span
 from shapelint.plugin.step import Live, evaluation_from, idle_dropouts, live_layers, steps_of
 from shapelint.plugin.trace import Graph
-from shapelint_rules.silent.idle_layers import idle_in_training, mode_flags
-from shapelint_rules.silent.places import elsewhere, one_per_line
-from shapelint_rules.silent.step_telling import function_at, head_of, path, words_in, words_of
-from shapelint_rules.silent.syntax import syntax_of
+from shapelint_rules.silent.code.places import elsewhere, one_per_line
+from shapelint_rules.silent.code.syntax import syntax_of
+from shapelint_rules.silent.weights.idle_layers import idle_in_training, mode_flags
+from shapelint_rules.silent.weights.step_telling import (
+    function_at,
+    head_of,
+    path,
+    words_in,
+    words_of,
+)
 
 RULE = Rule("wrong-mode", Severity.WARNING, __doc__, any_shapes=True)
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from shapelint.plugin import Finding, Label
 from shapelint.plugin.trace import Graph, Story, Value
-from shapelint_rules.silent.places import user_frames
-from shapelint_rules.silent.syntax import Syntax, syntax_of
+from shapelint_rules.silent.code.places import user_frames
+from shapelint_rules.silent.code.syntax import Syntax, syntax_of
 
 
 def ignored_arguments(graph: Graph) -> Iterator[Finding]:

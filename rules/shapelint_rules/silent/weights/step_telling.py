@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from shapelint.plugin import Label, Span
 from shapelint.plugin.step import Leaf, Node, names_of, stand_ins_of
 from shapelint.plugin.trace import Graph
-from shapelint_rules.silent.syntax import syntax_of
+from shapelint_rules.silent.code.syntax import syntax_of
 
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _MAX_STEPS = 12

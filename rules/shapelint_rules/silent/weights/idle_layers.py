@@ -7,9 +7,15 @@ from dataclasses import dataclass, replace
 from shapelint.plugin import Finding, Label, Span
 from shapelint.plugin.step import Live, Role, idle_dropouts, stand_ins_of, steps_of
 from shapelint.plugin.trace import Call, Frame, Graph, training_of
-from shapelint_rules.silent.places import elsewhere, in_init, user_frames
-from shapelint_rules.silent.step_telling import calls_named, function_at, head_of, path, words_in
-from shapelint_rules.silent.syntax import syntax_of
+from shapelint_rules.silent.code.places import elsewhere, in_init, user_frames
+from shapelint_rules.silent.code.syntax import syntax_of
+from shapelint_rules.silent.weights.step_telling import (
+    calls_named,
+    function_at,
+    head_of,
+    path,
+    words_in,
+)
 
 _TRAINING = {"train", "training", "is_training", "is_train", "enable_dropout"}
 _INFERENCE = {"deterministic", "inference", "use_running_average", "eval", "is_eval"}

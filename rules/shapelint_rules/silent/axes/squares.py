@@ -12,8 +12,8 @@ from shapelint.plugin.trace import (
     layouts_of,
     training_of,
 )
-from shapelint_rules.silent.batch import is_elementwise, is_reduction
-from shapelint_rules.silent.places import inner_functions
+from shapelint_rules.silent.axes.batch import is_elementwise, is_reduction
+from shapelint_rules.silent.code.places import inner_functions
 
 ADDS_AXIS = ("broadcast_in_dim", "reshape")
 SCALING = {"mul", "div", "neg", "convert_element_type", "copy", "stop_gradient"}

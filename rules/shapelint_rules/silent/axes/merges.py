@@ -13,7 +13,7 @@ from shapelint.plugin.trace import (
     show_shape,
     training_of,
 )
-from shapelint_rules.silent.places import elsewhere, written_by_user
+from shapelint_rules.silent.code.places import elsewhere, written_by_user
 
 _FLATTENING = re.compile("_?(reshape|flatten|ravel)")
 

@@ -3,11 +3,11 @@
 import ast
 
 from shapelint.plugin.trace import Frame, Graph, Operation, Value, is_float, training_of
-from shapelint_rules.silent.liveness import unread_names
-from shapelint_rules.silent.meeting import primitives_in
-from shapelint_rules.silent.places import same_invocation
-from shapelint_rules.silent.sameness import are_equal
-from shapelint_rules.silent.syntax import syntax_of
+from shapelint_rules.silent.code.liveness import unread_names
+from shapelint_rules.silent.code.places import same_invocation
+from shapelint_rules.silent.code.syntax import syntax_of
+from shapelint_rules.silent.randomness.meeting import primitives_in
+from shapelint_rules.silent.randomness.sameness import are_equal
 
 _MAX_STEPS = 8  # of scaling, from a draw to the array that it is applied to
 

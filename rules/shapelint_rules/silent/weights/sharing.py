@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from shapelint.plugin import Span
 from shapelint.plugin.trace import Call, Graph, Value, is_float, training_of
-from shapelint_rules.silent.batch import is_reduction
-from shapelint_rules.silent.keys import is_sampler
-from shapelint_rules.silent.syntax import assigned_attribute, own_attribute, syntax_of
+from shapelint_rules.silent.axes.batch import is_reduction
+from shapelint_rules.silent.code.syntax import assigned_attribute, own_attribute, syntax_of
+from shapelint_rules.silent.randomness.keys import is_sampler
 
 _MAX_CALLS = 4
 _PRODUCTS = ("dot_general", "conv_general_dilated")

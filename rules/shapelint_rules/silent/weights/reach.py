@@ -3,7 +3,7 @@
 from functools import cached_property, lru_cache
 
 from shapelint.plugin.trace import Frame, Graph, Parameter, Value, training_of
-from shapelint_rules.silent.places import in_init, outermost
+from shapelint_rules.silent.code.places import in_init, outermost
 
 
 class Reach:

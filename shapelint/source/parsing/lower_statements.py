@@ -6,7 +6,7 @@ from typing import Any
 import libcst as cst
 
 from shapelint.source import syntax as s
-from shapelint.source.lower_expressions import ExpressionLowering
+from shapelint.source.parsing.lower_expressions import ExpressionLowering
 
 
 class StatementLowering(ExpressionLowering):

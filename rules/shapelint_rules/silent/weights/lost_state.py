@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from shapelint.plugin import Finding, Label, Span
 from shapelint.plugin.step import Lost, Role, lost_updates, steps_of
 from shapelint.plugin.trace import Graph
-from shapelint_rules.silent.places import elsewhere
-from shapelint_rules.silent.step_telling import (
+from shapelint_rules.silent.code.places import elsewhere
+from shapelint_rules.silent.code.syntax import syntax_of
+from shapelint_rules.silent.weights.step_telling import (
     calls_named,
     function_at,
     is_beside_a_skipped_statement,
@@ -16,7 +17,6 @@ from shapelint_rules.silent.step_telling import (
     spans_within,
     words_in,
 )
-from shapelint_rules.silent.syntax import syntax_of
 
 _OUTCOMES = {
     Role.PARAMETERS: "the new parameters are thrown away, so the model does not learn",

@@ -1,4 +1,4 @@
-"""Parses with libcst. Importing this module is slow, so it is done only when a file has changed."""
+"""Parses a file into the small tree of `syntax`, and a function of it when that is needed."""
 
 import ast
 import re
@@ -6,11 +6,11 @@ import warnings
 
 import libcst
 
-from shapelint.source.deferral import without_functions
 from shapelint.source.limits import check_length, check_limits
-from shapelint.source.lower_statements import StatementLowering
+from shapelint.source.parsing.deferral import without_functions
+from shapelint.source.parsing.lower_statements import StatementLowering
+from shapelint.source.parsing.reuse import Remembered, moved
 from shapelint.source.python_ast import parse_own_syntax
-from shapelint.source.reuse import Remembered, moved
 from shapelint.source.syntax import Definition, Function, Tree
 from shapelint.source.text import Positions, Text, Unreadable
 

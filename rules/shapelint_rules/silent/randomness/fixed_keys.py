@@ -6,10 +6,15 @@ from collections.abc import Iterator
 
 from shapelint.plugin import Finding, Label, Span
 from shapelint.plugin.trace import Frame, Graph, Operation, Value, training_of
-from shapelint_rules.silent.batch import batches_of
-from shapelint_rules.silent.keys import Draw, Keys, is_key
-from shapelint_rules.silent.places import elsewhere, inner_functions, user_frames, written_by_user
-from shapelint_rules.silent.syntax import syntax_of
+from shapelint_rules.silent.axes.batch import batches_of
+from shapelint_rules.silent.code.places import (
+    elsewhere,
+    inner_functions,
+    user_frames,
+    written_by_user,
+)
+from shapelint_rules.silent.code.syntax import syntax_of
+from shapelint_rules.silent.randomness.keys import Draw, Keys, is_key
 
 _MIN_STEPS = 3
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from shapelint.plugin.trace import Graph, Operation, Value
-from shapelint_rules.silent.places import in_init
-from shapelint_rules.silent.sameness import signature
+from shapelint_rules.silent.code.places import in_init
+from shapelint_rules.silent.randomness.sameness import signature
 
 _SAME_KEY = {"random_wrap", "random_unwrap", "copy", "stage", "device_put", "convert_element_type"}
 _DERIVING = {"random_split", "random_fold_in", "_threefry_split", "_threefry_fold_in", "_split"}

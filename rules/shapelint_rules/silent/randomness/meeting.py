@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from shapelint.plugin.trace import Graph, Operation, Value
-from shapelint_rules.silent.places import user_frames
+from shapelint_rules.silent.code.places import user_frames
 
 _MAX_OPERATIONS = 5_000  # followed from one pair of draws
 _COMPARING = {"eq", "ne"}

@@ -5,7 +5,7 @@ from functools import lru_cache
 import libcst
 from libcst.metadata import MetadataWrapper, PositionProvider
 
-from shapelint.source.parse import parse_module
+from shapelint.source.parsing.parse import parse_module
 from shapelint.source.python_ast import parse_own_syntax
 from shapelint.source.text import Unreadable
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from shapelint.plugin import Span
 from shapelint.plugin.trace import Dimension, Graph, layouts_of
-from shapelint_rules.silent.syntax import syntax_of
+from shapelint_rules.silent.code.syntax import syntax_of
 
 
 class Claim(NamedTuple):

@@ -1,0 +1,1 @@
+"""What the rules know of the user's own lines and statements."""

@@ -1,0 +1,1 @@
+"""What the rules know of random keys and the draws from them."""

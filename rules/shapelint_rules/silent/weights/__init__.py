@@ -1,0 +1,1 @@
+"""What the rules know of weights and training state: what is shared, read, idle or lost."""
