@@ -1,12 +1,13 @@
 """Fixtures that every test folder shares."""
 
 import signal
+import sys
 import textwrap
 
 import pytest
 
 from shapelint.worker import keeping_warm
-from warm import WarmInterpreters
+from warm import QUICK_XLA, WarmInterpreters
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -46,7 +47,19 @@ def warm_tracers():
     with keeping_warm(max_idle=6), pytest.MonkeyPatch.context() as patch:
         # With PYTEST_CURRENT_TEST, each test would have an environment of its own.
         patch.setattr("_pytest.runner._update_current_test_var", lambda *_: None)
+        patch.setenv("JAX_DISABLE_MOST_OPTIMIZATIONS", "1")  # for real runs
+        patch.setenv("SHAPELINT_DEBUG", "1")  # a fault of the tracer's own fails the test
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_compiler():
+    """For the tests that compute with JAX in this process. It reads its flags once."""
+    if jax := sys.modules.get("jax"):
+        jax.config.update("jax_disable_most_optimizations", True)
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("XLA_FLAGS", QUICK_XLA)
+            jax.jit(abs)(1)
 
 
 @pytest.fixture

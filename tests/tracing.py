@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from unittest import mock
 
 from shapelint.engine.trace_attempts import TraceRunner
 from shapelint.engine.tracing import explain_run, trace_entry
@@ -11,6 +12,11 @@ from shapelint.results import Chosen, Entry, TraceSettings
 PATIENT = 900.0  # seconds; a busy machine must not fail a test
 
 
+def without_experiments():
+    """Tried edits double what a crash costs, and `tests/causes` is about them."""
+    return mock.patch("shapelint.engine.tracing.with_experiments", lambda result, *_, **__: result)
+
+
 def trace(root, *command, python="", real=False, timeout=PATIENT, **entry):
     entry = {"chosen": Chosen.NAMED, **entry}
     entry = Entry(root=str(root), cwd=str(root), command=command, **entry)
@@ -18,7 +24,8 @@ def trace(root, *command, python="", real=False, timeout=PATIENT, **entry):
     rules = list(load_rules().values())
     if real:
         return explain_run(entry, TraceRunner(entry, settings, None).real(), rules)
-    return trace_entry(entry, settings, rules)
+    with without_experiments():
+        return trace_entry(entry, settings, rules)
 
 
 def marked(path, marker):

@@ -7,18 +7,21 @@ import json
 import os
 import re
 import subprocess
+import sys
 import tempfile
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 
 SERVER = Path(__file__).with_name("warm_server.py")
-# Not Haiku, some of whose functions must be hooked while it is being imported.
+# Compiles small programs in half the time. Another JAX than ours may not know it.
+QUICK_XLA = "--xla_cpu_use_fusion_emitters=false"
 _SLOW_IMPORTS = {
     r"\blinen\b": "flax.linen",
     r"\bnnx\b": "flax.nnx",
     r"\bequinox\b": "equinox",
     r"\boptax\b": "optax",
+    r"\bhaiku\b": "haiku",
 }
 
 
@@ -31,7 +34,8 @@ class WarmInterpreters(ExitStack):
 
     def run(self, python, words, cwd, env=None):
         """The status and the output of `python *words`."""
-        code = "\n".join(file.read_text("utf-8", "replace") for file in Path(cwd).glob("*.py"))
+        files = {*Path(cwd).glob("*.py"), Path(cwd, words[0])}
+        code = "\n".join(file.read_text("utf-8", "replace") for file in files)
         frameworks = (name for word, name in _SLOW_IMPORTS.items() if re.search(word, code))
         platforms = (env or {}).get("JAX_PLATFORMS", "cpu")  # read when JAX is imported
         server = self._server(str(python), platforms, "jax", *frameworks)
@@ -41,7 +45,9 @@ class WarmInterpreters(ExitStack):
             return int(server.stdout.readline()), output.read().decode(errors="replace")
 
     def _start(self, python, platforms, *modules):
-        env = {**os.environ, "JAX_PLATFORMS": platforms, "JAX_DISABLE_MOST_OPTIMIZATIONS": "1"}
+        env = {**os.environ, "JAX_PLATFORMS": platforms}
         env["OPENBLAS_NUM_THREADS"] = "1"
+        if python == sys.executable:
+            env["XLA_FLAGS"] = QUICK_XLA
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         return self.enter_context(subprocess.Popen([python, SERVER, *modules], env=env, **pipes))

@@ -26,11 +26,6 @@ OBJECTS = ["default", "equinox", "assigned", "keras", "ninjax", "update", "hand"
 OBJECTS += ["policy", "state"]  # through the v1 API of Orbax
 
 
-@pytest.fixture(autouse=True)
-def tracer_faults_raise(monkeypatch):
-    monkeypatch.setenv("SHAPELINT_DEBUG", "1")
-
-
 def about_checkpoints(result):
     return [each for each in result.findings if load_rules()[each.rule].family == "checkpoint"]
 

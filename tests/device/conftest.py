@@ -26,7 +26,6 @@ def entry_in(root, **what):
 def no_hardware(monkeypatch):
     """The tests mean the same on a machine that has an accelerator."""
     monkeypatch.setattr("shapelint.engine.trace_device._NODES", {"gpu": (), "tpu": ()})
-    monkeypatch.setenv("SHAPELINT_DEBUG", "1")
 
 
 @pytest.fixture

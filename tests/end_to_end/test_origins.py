@@ -1,7 +1,5 @@
 """The command on the five faults that started the project."""
 
-import os
-
 import pytest
 
 from shapelint.errors import UserError
@@ -35,9 +33,8 @@ def assert_found(faulty, status, report):
 def test_a_check_names_the_cause_under_each_guard(case, monkeypatch, name, words):
     faulty = case(name)
     before = faulty.contents()
-    for tier in [tier for tier in Tier if available(tier, monkeypatch)]:
-        guarded = {**os.environ, "SHAPELINT_GUARD": tier}
-        status, report = faulty.check("check", "--no-cache", "main.py", env=guarded)
+    for tier in (tier for tier in Tier if available(tier, monkeypatch)):
+        status, report = faulty.check("check", "--no-cache", "main.py")
         finding = assert_found(faulty, status, report)
         assert report["entries"][0]["guard"] == tier
         assert [word for word in words if word not in str(finding)] == []

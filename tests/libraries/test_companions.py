@@ -5,9 +5,13 @@ import textwrap
 
 import pytest
 
+from shapelint.engine.trace_attempts import TraceRunner
+from shapelint.engine.trace_findings import judge
 from shapelint.errors import UserError
+from shapelint.registry import load_rules
+from shapelint.results import Chosen, Entry, TraceSettings
 from shapelint.worker import Tier, best_tier
-from tracing import trace
+from tracing import PATIENT
 
 PROGRAM = """
 import jax, jax.numpy as jnp, numpy as np
@@ -79,7 +83,9 @@ def reaches_the_fault(project, monkeypatch):
         root = project(
             {"main.py": PROGRAM.format(textwrap.indent(textwrap.dedent(source), "    "))}
         )
-        result = trace(root, "main.py")
+        entry = Entry(root=str(root), cwd=str(root), command=("main.py",), chosen=Chosen.NAMED)
+        attempt = TraceRunner(entry, TraceSettings(timeout=PATIENT), None).dry()
+        result = judge(entry, attempt, list(load_rules().values()))
         assert [finding.rule for finding in result.findings] == ["matmul-size"], result.stop
         assert [path.name for path in root.iterdir()] == ["main.py"]
 

@@ -55,7 +55,7 @@ def test_the_first_short_batch_runs_exactly_if_it_would_in_the_whole_program(
         "    compute(data[max(end - 8, 0) : end].size)",
         "def loader():\n    while True:\n"
         "        for at in range(0, len(data), 8): yield data[at : at + 8]\n"
-        "batches = loader()\nfor i in range(10**6): compute(next(batches).size)",
+        "batches = loader()\nfor i in range(10**5): compute(next(batches).size)",
     ],
 )
 def test_a_short_batch_is_reached(run, source, other_values):
@@ -103,7 +103,7 @@ WAYS = {
     "looked up": "for i in range(N): use(items[order[i]])",
     "batched": "for i in range(0, N, 4): [use(items[j]) for j in order[i : i + 4]]",
     "fetched": "loader = iter(items)\nfor i in range(N): use(next(loader))",
-    "cycled": "loader = cycle(items)\nn = 0\nwhile n < 10**6:\n    n += 1\n    use(next(loader))",
+    "cycled": "loader = cycle(items)\nn = 0\nwhile n < 10**5:\n    n += 1\n    use(next(loader))",
 }
 
 

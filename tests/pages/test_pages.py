@@ -1,5 +1,6 @@
 """Both programs on each rule's page: what shapelint says of them, and what real JAX does."""
 
+import hashlib
 import inspect
 import re
 import sys
@@ -12,7 +13,8 @@ from shapelint.engine.workspace import Options
 from shapelint.findings import Severity
 from shapelint.registry import load_rules
 from shapelint.results import Status
-from tracing import trace
+from shapelint.worker.interpreter import installed_versions
+from tracing import trace, without_experiments
 
 RULES = load_rules()
 INDEX = Path(__file__).resolve().parents[2] / "docs/rules.md"
@@ -28,12 +30,21 @@ def example(rule, heading):
 
 
 @pytest.fixture
-def fails_for_real(warm):
-    return lambda script: warm.run(sys.executable, [script.name], script.parent)[0] != 0
+def fails_for_real(warm, cache):
+    """What JAX does with a program is no matter of our code, so it is kept for the next run."""
+
+    def fails(script):
+        known = repr([script.read_text(), sorted(installed_versions(Path(sys.executable)).items())])
+        key = f"pages/{hashlib.sha256(known.encode()).hexdigest()}"
+        if cache.get(key, None) is None:
+            cache.set(key, warm.run(sys.executable, [script.name], script.parent)[0])
+        return cache.get(key, None) != 0
+
+    return fails
 
 
 @pytest.fixture
-def checked(project, monkeypatch, warm):
+def checked(project, monkeypatch):
     def check(rule, heading):
         code, keys = example(rule, heading)
         settings = "\n".join(["[tool.shapelint]", "timeout = 900", *keys])
@@ -41,10 +52,12 @@ def checked(project, monkeypatch, warm):
         if snapshot := re.search(r"^## Snapshot\n+```json\n(.*?)^```", rule.page, re.M | re.S):
             (root / "shapelint-snapshot.json").write_text(snapshot[1])
         monkeypatch.chdir(root)
-        report = check_paths([root / "main.py"], root, Options(python=sys.executable))
+        with without_experiments():
+            report = check_paths(
+                [root / "main.py"], root, Options(python=sys.executable, cache=False)
+            )
         return report, root / "main.py", bool(keys)
 
-    monkeypatch.setenv("SHAPELINT_DEBUG", "1")
     return check
 
 

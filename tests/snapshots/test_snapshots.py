@@ -66,7 +66,6 @@ def check(monkeypatch, warm):
         record = SnapshotUpdate(print, print) if update else None
         return check_paths([root], root, Options(cache=cache), record=record)
 
-    monkeypatch.setenv("SHAPELINT_DEBUG", "1")
     return run
 
 

@@ -142,7 +142,7 @@ def _kind_key(plan: LaunchPlan) -> str:
     relative = search_path and list(map(os.path.abspath, search_path.split(os.pathsep)))
     interpreter = job.python, sorted(os.environ.items()), relative, job.env
     hooks = job.request.get("device"), bool(job.request.get("stand_ins"))
-    guard = plan.tiers, plan.newest_landlock, plan.scratch.path.parent, job.scratch
+    guard = plan.tiers[0], plan.newest_landlock, plan.scratch.path.parent, job.scratch
     return repr([interpreter, hooks, guard])
 
 
