@@ -3,6 +3,7 @@
 The libraries named `einops` and `jmp` count as neutral; any other name does not.
 """
 
+import psutil
 import pytest
 
 from interpreters import ALL
@@ -102,6 +103,16 @@ def test_an_edit(bench, libraries, before, after):
     warm = [bench.verdict(bench.trace(after)) for _ in range(2)]
     assert warm == [bench.verdict(bench.cold(after))] * 2
     assert warm[0] != bench.verdict(earlier)
+
+
+def test_a_program_that_cannot_be_served_stops_costing_a_second_trace(bench):
+    libraries, before, after = EDITS["a dependency is stubbed"]
+    bench.install(libraries)
+    bench.warm_up(before)
+    bench.warm_up(after)
+    processes = psutil.Process().children()
+    bench.warm_up(after)
+    assert psutil.Process().children() == processes
 
 
 CHANGES = {

@@ -10,7 +10,7 @@ import copy
 import os
 import sys
 from importlib.machinery import ModuleSpec, PathFinder
-from typing import Any, Callable, Iterable, NoReturn
+from typing import Any, Callable, Iterable, NamedTuple, NoReturn
 
 from .. import FOLDER, imports
 from ..dry_run.reads import Reads
@@ -25,11 +25,23 @@ from .settings import Settings
 _TOP_LEVEL, _FUNCTION, _LIBRARY_IMPORT, _LIBRARY_CALL = range(4)
 
 
+class _Start(NamedTuple):
+    """How things stood when the program began an import that it makes itself."""
+
+    asker: int
+    settings: Settings
+    modules: set[str]
+    is_plain: bool
+
+
 class Lender:
-    """`give_up(reason)` ends the trace, which then counts for nothing."""
+    """`give_up(reason, module)` ends the trace, which then counts for nothing.
+
+    The module, if one is named, cannot be imported ahead of this program under any settings.
+    """
 
     def __init__(
-        self, libraries: Libraries, reads: Reads, give_up: Callable[[str], NoReturn]
+        self, libraries: Libraries, reads: Reads, give_up: Callable[[str, str], NoReturn]
     ) -> None:
         # What the next warm tracer may import for this program, and under which of its settings.
         self.asked: dict[str, Settings] = {}
@@ -40,7 +52,7 @@ class Lender:
         self._hidden: dict[str, Any] = {}
         self._attributes: set[str] = set()  # hidden modules that their package had by that name
         self._settled: set[str] = set()  # imports whose effects have been repeated
-        self._before: dict[str, Settings] = {}
+        self._starts: dict[str, _Start] = {}
         self._interference = Interference(self)
 
     def install(self) -> None:
@@ -78,15 +90,16 @@ class Lender:
         installed = [each for each, module in lent.items() if is_installed(file_of(module))]
         made = {id(each): each for each in map(self._libraries.loaded_by.get, installed) if each}
         asker, own = _asker(), self._own_settings()
-        doubt = self._interference.with_names(needed, self._hidden)
+        obstacle = self._interference.with_names(needed, self._hidden)
         if installed:
-            doubt = doubt or self._interference.with_libraries()
-        if name in installed and not doubt:
+            obstacle = obstacle or self._interference.with_libraries() or _probed(made.values())
+        if obstacle:
+            self._give_up(obstacle, name)
+        if name in installed:
             self._note(name, asker, own)
         for each in made.values():
-            doubt = doubt or _doubt(each, name, asker, own)
-        if doubt:
-            self._give_up(f"`{name}` may have been imported differently: {doubt}")
+            if difference := _difference(each, name, asker, own):
+                self._give_up(difference, "")
         self._reveal(lent)
         for each in made.values():
             if each.module not in self._settled and (
@@ -124,18 +137,18 @@ class Lender:
         spec = None if asker == _LIBRARY_IMPORT else PathFinder.find_spec(name, path)
         if spec is None or not is_installed(spec.origin or ""):
             return
-        if name not in self._before:
-            imports.when_imported(name, lambda _: self._imported(name, asker, is_plain, loaded))
+        if name not in self._starts:
+            imports.when_imported(name, lambda _: self._imported(name, self._starts.pop(name)))
         is_plain = not self._interference.with_libraries()
-        self._before[name], loaded = settings.current(), set(sys.modules)
+        self._starts[name] = _Start(asker, settings.current(), set(sys.modules), is_plain)
 
-    def _imported(self, name: str, asker: int, is_plain: bool, loaded: Iterable[str]) -> None:
-        before, after = self._before[name], settings.current()
-        own = settings.changes(self._usual, before)
-        self._usual = {**after, **self._usual, **settings.changes(before, after)}
-        self._interference.remember(set(sys.modules).difference(loaded))
-        if is_plain:
-            self._note(name, asker, own)
+    def _imported(self, name: str, start: _Start) -> None:
+        own, after = settings.changes(self._usual, start.settings), settings.current()
+        options = {key: value for key, value in after.items() if key[0] != "$"}  # now defined
+        self._usual = {**options, **self._usual, **settings.changes(start.settings, after)}
+        self._interference.remember(set(sys.modules) - start.modules)
+        if start.is_plain:
+            self._note(name, start.asker, own)
 
     def _note(self, name: str, asker: int, own: Settings) -> None:
         if asker == _TOP_LEVEL or (asker != _LIBRARY_IMPORT and is_neutral(name)):
@@ -162,12 +175,18 @@ class _Loan:
         self._lend()
 
 
-def _doubt(made: Import, name: str, asker: int, own: Settings) -> str:
+def _probed(made: Iterable[Import]) -> str:
+    found = (name for each in made for name in each.probes if os.path.lexists(name))
+    return next((f"a library would read `{name}`" for name in found), "")
+
+
+def _difference(made: Import, name: str, asker: int, own: Settings) -> str:
+    """How the program's import of `name` differs from the one that was made for it."""
     if made.settings != own and not _is_librarys_own(name, asker):
-        return f"the program set {', '.join(sorted(settings.changes(made.settings, own)) or own)}"
+        return f"`{name}` was imported under other settings"
     if not is_neutral(made.module) and made.module == name and asker != _TOP_LEVEL:
-        return "it is no longer imported at the top level"
-    return next((f"it reads `{each}`" for each in made.probes if os.path.lexists(each)), "")
+        return f"`{name}` is no longer imported at the top level"
+    return ""
 
 
 def _is_librarys_own(name: str, asker: int) -> bool:

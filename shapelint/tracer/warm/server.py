@@ -96,12 +96,13 @@ class Server:
         guard.enter_project(request["root"], request["real_root"], **orders["guard"])
         send_record = self._sender(orders["record"])
 
-        def report(doubt: str) -> None:
+        def report(doubt: str, module: str = "") -> None:
             asked = [(name, given, is_neutral(name)) for name, given in list(lender.asked.items())]
-            self._sender(orders["asked"])(json.dumps({"asked": asked, "doubt": doubt}).encode())
+            told = {"asked": asked, "doubt": doubt, "module": module}
+            self._sender(orders["asked"])(json.dumps(told).encode())
 
-        def give_up(doubt: str) -> NoReturn:
-            report(doubt)
+        def give_up(doubt: str, module: str) -> NoReturn:
+            report(doubt, module)
             _kill(process, signal.SIGKILL)  # the caller may be a fork of the program
             _exit(1)
 

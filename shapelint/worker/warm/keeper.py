@@ -100,7 +100,8 @@ class WarmKeeper:
             cancelled = Outcome(None, -signal.SIGKILL, "cancelled", "", self._tier)
             return Answer(cancelled if interruption.ending == "cancelled" else Setback.FAILED)
         if "refused" in ready:
-            return Answer(Setback.REFUSED if ready["refused"] else Setback.FAILED, ready["refused"])
+            setback = Setback.REFUSED if ready["refused"] else Setback.FAILED
+            return Answer(setback, ready["reason"], ready["refused"])
         outcome = self._see_through(limits)
         told: dict[str, Any] = {}
         with contextlib.suppress(FileNotFoundError):
@@ -108,7 +109,8 @@ class WarmKeeper:
         imported = tuple(Import.from_tracer(each, plan) for each in ready["imported"])
         asked = tuple(Import.from_tracer(each, plan) for each in told["asked"]) if told else None
         result = Setback.DOUBT if told.get("doubt") else outcome
-        return Answer(result, told.get("doubt", ""), imported, asked, is_last=False)
+        reason, module = told.get("doubt", ""), told.get("module", "")
+        return Answer(result, reason, module, imported, asked, is_last=False)
 
     def clear_stage(self) -> None:
         kernel = self._launched.kernel

@@ -50,7 +50,8 @@ class Setback(Enum):
 @dataclass(frozen=True)
 class Answer:
     result: Outcome | Setback
-    reason: str = ""  # for `REFUSED`, the module
+    reason: str = ""
+    module: str = ""  # not to be imported ahead again: for any program if refused, else for this
     imported: tuple[Import, ...] = ()  # by the tracer, for this order
     asked: tuple[Import, ...] | None = None  # by the program, if it got to say
     is_last: bool = True  # the keeper takes no further order

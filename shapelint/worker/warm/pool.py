@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from shapelint.worker.job import Outcome, Tier
@@ -27,6 +28,16 @@ class _Program:
     has_doubted: bool = False
     is_cold: bool = False
     fits: "WarmTracer | None" = None  # gave its last trace
+    avoided: set[str] = field(default_factory=set)  # with all that it imports after them
+
+    def learn(self, answer: Answer, tracer: "WarmTracer") -> None:
+        self.fits = tracer if isinstance(answer.result, Outcome) else None
+        self.is_cold |= answer.result is Setback.FAILED
+        if answer.result is Setback.DOUBT:
+            self.has_doubted = True
+            self.avoided.add(answer.module)
+        if answer.asked is not None:
+            self.imports = tuple(takewhile(lambda i: i.module not in self.avoided, answer.asked))
 
     def can_use(self, tracer: "WarmTracer") -> bool:
         """A wrong yes costs only time, since the trace itself notices what does not fit."""
@@ -68,18 +79,12 @@ class Pool:
                 # Under a weaker guard than the machine has, it would not suit the next project.
                 is_weak = isinstance(result, Outcome) and _is_weak(result, plan, best_tier)
                 self._put_back(kind, tracer, keep=not answer.is_last and not is_weak)
-            if answer.asked is not None:
-                program.imports = answer.asked
+            program.learn(answer, tracer)
             if isinstance(result, Outcome):
-                program.fits = tracer
                 return result
-            program.fits = None
             if result is Setback.REFUSED:
-                kind.refused.add(answer.reason)
-            elif result is Setback.DOUBT:
-                program.has_doubted = True
-            elif result is Setback.FAILED:
-                program.is_cold = True
+                kind.refused.add(answer.module)
+            if program.is_cold:
                 break
         return None
 
