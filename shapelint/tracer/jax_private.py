@@ -104,7 +104,8 @@ def is_tracer(thing: Any) -> bool:
 
 def is_tracing() -> bool:
     """Whether this thread is inside a transform."""
-    return bool(_tracer_types) and not _get("core:trace_state_clean")()
+    is_imported = bool(_tracer_types) and "jax._src.core" in sys.modules  # a fork may hide it
+    return is_imported and not _get("core:trace_state_clean")()
 
 
 def unwrap(thing: Any) -> tuple[Any, int | None]:

@@ -181,3 +181,7 @@ def test_what_a_script_sets_for_jax(bench, python):
         "= 1 float64"
     ]
     assert bench.verdict(trace())[0] == ["= 1 float32"]
+
+    without_jax = bench.trace("for _ in range(99):\n    pass\nopen('absent')", python=python)
+    assert without_jax.crash.classes[0] == "FileNotFoundError"
+    assert not without_jax.imported_jax and not without_jax.graph.record.tracer_faults
