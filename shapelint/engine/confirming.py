@@ -6,6 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from shapelint.engine.endings import classify
+from shapelint.engine.excuses import DECLARE
 from shapelint.engine.guessed_crashes import Suspicion, guesses_before
 from shapelint.engine.guesses import are_sizes_pinned, fails_for_any_sizes
 from shapelint.engine.same_crash import (
@@ -37,19 +38,19 @@ def confirm(
     faults = classify(first, {}).faults
     if first.crash and (stop := _needs_more_devices(runner, first, bool(faults))):
         return Confirmation([first], first, {first.crash.number: stop})
-    if not faults or not first.depends_on_guesses:
+    if not faults or not (first.depends_on_guesses or entry.made_up):
         return Confirmation([first], first, {})
-    suspicions = [Suspicion(crash, rules) for crash in faults]
+    suspicions = [Suspicion(entry, crash, rules) for crash in faults]
     guessed = [each for each in suspicions if each.follows_guesses]
     doubts = {
         each.crash.number: _unconfirmed(entry, each)
         for each in guessed
         if not (tried_all and each.can_be_cleared)
     }
-    if len(doubts) == len(faults):
+    if len(doubts) == len(faults) or not first.depends_on_guesses:
         return Confirmation([first], first, doubts)
     # For a fault of names, other sizes would only be refused by the weights before it is met.
-    about_sizes = not all(each.holds_for_any_shapes for each in guessed)
+    about_sizes = any(guesses_before(e.crash) and not e.holds_for_any_shapes for e in guessed)
     second = runner.dry(replace(first.choices, other_sizes=about_sizes), other_values=True)
     if about_sizes and are_sizes_pinned(first, second):
         second = runner.dry(first.choices, other_values=True)
@@ -91,6 +92,9 @@ def _is_repeated(entry: Entry, suspicion: Suspicion, second: Attempt) -> bool:
 def _unconfirmed(entry: Entry, suspicion: Suspicion) -> Stop:
     crash, finding = suspicion.crash, suspicion.finding
     said = finding.message if finding else crash.headline
+    if suspicion.made_up and not guesses_before(crash):
+        reason = f"{said}, but that may be due to the made-up {' '.join(suspicion.made_up)}"
+        return Stop(reason, DECLARE, crash.span)
     if suspicion.follows_guesses:
         reason = f"{said}, but that may be due to the types guessed for absent data"
         return Stop(reason, declare_types(crash.graph), crash.span)

@@ -4,6 +4,7 @@ Data may be laid out in more ways than can be tried, and a stand-in may differ f
 in any way. So this lists what speaks for a fault of the program's, and not what excuses one.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +15,8 @@ from shapelint.graph.core.crash import Crash
 from shapelint.graph.core.nodes import Call, Shape, Value
 from shapelint.graph.core.stand_ins import Guess, stand_ins_of
 from shapelint.plugin import Rule
+from shapelint.results import Entry
+from shapelint.source.commands.values import MADE_UP_TEXT, OUTPUT_FOLDER
 
 _LAYERS = {"dot_general", "conv_general_dilated"}
 
@@ -22,6 +25,7 @@ _LAYERS = {"dot_general", "conv_general_dilated"}
 class Suspicion:
     """A crash that has yet to be confirmed."""
 
+    entry: Entry
     crash: Crash
     rules: Sequence[Rule]
 
@@ -47,7 +51,7 @@ class Suspicion:
         crash, guesses = self.crash, guesses_before(self.crash)
         if any(guess.loose for guess in guesses):
             return False
-        is_of_model = _is_in_array_code(crash)
+        is_of_model = _is_in_array_code(crash) and not _may_be_of_arguments(crash, self.made_up)
         if self._started_lower or any(guess.is_of_unknown_layout for guess in guesses):
             is_of_layers = crash.inside("_check_scalar") or not _may_be_of_data(crash)
             is_of_model = is_of_model and is_of_layers and not _ran_on_other_types(crash)
@@ -55,7 +59,12 @@ class Suspicion:
 
     @property
     def follows_guesses(self) -> bool:
-        return self._started_lower or bool(guesses_before(self.crash))
+        return self._started_lower or bool(guesses_before(self.crash) or self.made_up)
+
+    @property
+    def made_up(self) -> list[str]:
+        """The words of the command that are guesses. No crash depends on where output goes."""
+        return [word for word in self.entry.made_up if OUTPUT_FOLDER not in word]
 
     @property
     def _started_lower(self) -> bool:
@@ -72,6 +81,19 @@ def _is_in_array_code(crash: Crash) -> bool:
     return any(call.kind != "function" for call in crash.calls) or any(
         frame.owner == "jax" for frame in frames
     )
+
+
+def _may_be_of_arguments(crash: Crash, made_up: Sequence[str]) -> bool:
+    """Whether a check refused what was made up, or a made-up number is among the crash's sizes."""
+    values = {word.rpartition("=")[2] for word in made_up}
+    sizes = {str(size) for operand in crash.operands for size in operand.shape}
+    numbers = {each for each in values if each.isdigit() and each != "0"}
+    if numbers & {
+        *sizes,
+        *re.findall(r"\d+", crash.headline),
+    } or (numbers and "0" in sizes):
+        return True
+    return not crash.beneath_user and bool(numbers or MADE_UP_TEXT in values)
 
 
 def _ran_on_other_types(crash: Crash) -> bool:

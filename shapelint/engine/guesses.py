@@ -15,6 +15,7 @@ from shapelint.engine.trace_attempts import Attempt, Choices
 from shapelint.graph.core.crash import Crash
 from shapelint.graph.core.stand_ins import stand_ins_of
 from shapelint.plugin import Rule
+from shapelint.results import Entry
 
 _MAX_ATTEMPTS = 8
 _ABOUT_DTYPES = re.compile(r"integer|dtype|floating|inexact|indexer")
@@ -22,12 +23,12 @@ _SHAPE = re.compile(r"[(\[]\d[\d, ]*[)\]]")
 
 
 def search(
-    first: Attempt, run: Callable[[Choices], Attempt], rules: Sequence[Rule]
+    entry: Entry, first: Attempt, run: Callable[[Choices], Attempt], rules: Sequence[Rule]
 ) -> tuple[Attempt, bool]:
     """The attempt that gets furthest, and whether every other guess for its crash was tried."""
     deadline = time.monotonic() + first.settings.timeout
     best, tried = first, [first.choices]
-    pending = _other_choices(best, _may_start_lower(best, rules))
+    pending = _other_choices(best, _may_start_lower(entry, best, rules))
     while choices := next((each for each in pending if each not in tried), None):
         if len(tried) > _MAX_ATTEMPTS or time.monotonic() > deadline:
             return best, False
@@ -37,7 +38,7 @@ def search(
             return best, False
         if _is_better(other, best):
             best = other
-            pending = _other_choices(best, _may_start_lower(best, rules))
+            pending = _other_choices(best, _may_start_lower(entry, best, rules))
     return best, True
 
 
@@ -56,7 +57,7 @@ def _other_choices(attempt: Attempt, may_start_lower: bool) -> Iterator[Choices]
     yield from lower
 
 
-def _may_start_lower(attempt: Attempt, rules: Sequence[Rule]) -> bool:
+def _may_start_lower(entry: Entry, attempt: Attempt, rules: Sequence[Rule]) -> bool:
     """Whether stand-ins took it to no gradient, and to no crash that may prove a fault."""
     used = stand_ins_of(attempt.graph)
     if used.gradients or not used.has_gradient_code or not (used.guesses or used.skipped):
@@ -64,7 +65,7 @@ def _may_start_lower(attempt: Attempt, rules: Sequence[Rule]) -> bool:
     if attempt.outcome.ended != "exit" or (attempt.crash and attempt.crash.raised("ImportError")):
         return False
     faults = classify(attempt, {}).faults
-    return not any(Suspicion(crash, rules).can_be_cleared for crash in faults)
+    return not any(Suspicion(entry, crash, rules).can_be_cleared for crash in faults)
 
 
 def _other_guesses(attempt: Attempt) -> Iterator[Choices]:

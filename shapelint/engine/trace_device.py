@@ -122,7 +122,7 @@ def counts_that_may_fit(graph: Graph, crash: Crash) -> list[int]:
 def may_want_other_count(crash: Crash) -> bool:
     """A check of the program's own and a reshape are how a wrong count of devices shows."""
     is_checked = crash.raised("AssertionError") or not crash.beneath_user
-    return is_checked or "cannot reshape" in crash.message
+    return is_checked or bool(re.search("reshape|rearrange", crash.message))
 
 
 def gets_further(first: Graph, second: Graph) -> bool:

@@ -69,7 +69,7 @@ def _trace_once(
     entry: Entry, runner: TraceRunner, choices: Choices, rules: Sequence[Rule], hints: bool
 ) -> tuple[EntryResult, list[Attempt]]:
     """Run, look for better guesses, confirm what crashed, and explain it."""
-    best, tried_all = search(runner.dry(choices), runner.dry, rules)
+    best, tried_all = search(entry, runner.dry(choices), runner.dry, rules)
     attempts, telling, doubts = confirm(entry, runner, best, rules, tried_all)
     result = judge(entry, telling, rules, hints=hints, doubts=doubts)
     if count := count_to_stand_in(result, telling):

@@ -43,6 +43,13 @@ def test_an_absent_package_can_be_used_as_anything(project, warm, use):
     assert (result.stand_ins, result.skipped) == (("absent",), ())
 
 
+def test_an_absent_package_can_be_called_before_jax_is_imported(project, warm):
+    result = trace(
+        project({"main.py": f"import absent\nabsent.load()\n{IMPORTS}{TRAIN}"}), "main.py"
+    )
+    assert (result.status, result.trained) == (Status.FINISHED, True)
+
+
 def test_an_import_that_the_program_guards_still_fails(project, warm):
     files = {
         "main.py": f"""{IMPORTS}import absent, json
@@ -203,3 +210,16 @@ jnp.dot(next(load_batches("data")).features, jnp.ones((7, 3)))
 def test_a_declared_type_that_is_none_is_refused(project, check):
     root = project({"main.py": TRAIN, "pyproject.toml": '[tool.shapelint.data]\nx = "f32[batch]"'})
     assert check(root)[0] == 2
+
+
+@pytest.mark.parametrize(
+    ("line", "is_fault"),
+    [
+        ("{'small': 1}[sys.argv[1]]", False),
+        ("jnp.ones(int(sys.argv[2])).reshape(3, -1)", False),
+        ("jnp.ones(5) + jnp.ones(6)", True),
+    ],
+)
+def test_a_made_up_argument_never_makes_a_finding(project, warm, line, is_fault):
+    root, words = project({"main.py": f"{IMPORTS}import sys\n{line}\n"}), ("shapelint", "8")
+    assert bool(trace(root, "main.py", *words, made_up=words).findings) == is_fault

@@ -11,7 +11,7 @@ from shapelint.source.commands import configurations
 from shapelint.source.commands.arguments import Arguments
 from shapelint.source.commands.flags import Flag, Interface
 from shapelint.source.commands.listing import read_text
-from shapelint.source.commands.values import Values, is_placeholder
+from shapelint.source.commands.values import MADE_UP_TEXT, Values, is_placeholder
 
 _MISSING = "???"
 _MAX_DEPTH = 6
@@ -100,7 +100,7 @@ class _Completer:
         self._overrides.add([f"{key}={value}"], made_up=made_up)
 
     def _make_up(self, key: str, value: str) -> None:
-        self._keep(key, value or "shapelint", made_up=True)
+        self._keep(key, value or MADE_UP_TEXT, made_up=True)
         self._overrides.repairs += 1
 
     def _is_wanted(self, group: str, composed: dict[str, object]) -> bool:

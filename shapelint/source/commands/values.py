@@ -14,6 +14,7 @@ from shapelint.source.commands.shell import UNKNOWN
 # Relative to the working folder, so that every guard sends what is written there to scratch.
 OUTPUT_FOLDER = "shapelint-output"
 INPUT_FOLDER = "shapelint-input"  # absent, as the data is
+MADE_UP_TEXT = "shapelint"
 
 _PLACE = r"(dir|directory|folder|path|root|file|base)"
 _CONFIGURATION = re.compile(
@@ -135,13 +136,13 @@ class Values:
                 else "2"
             )
         compared = re.findall(
-            rf"""\b{re.escape(name)} (?:==|in) [\[({{]?["']([\w./-]+)["']""", self.code
+            rf"""\b{re.escape(name)}["'\]]*(?: ?== ?| in )[\[({{]?["']([\w./-]+)["']""", self.code
         )
         suggested = re.findall(
             r"""(?:e\.g\.?|one of|such as)[,: ]+[`"'\[{(]*([\w./-]*\w)""", flag.help
         )
         known = compared or suggested
-        return "train" if "train" in known else configurations.smallest(known) or "shapelint"
+        return "train" if "train" in known else configurations.smallest(known) or MADE_UP_TEXT
 
     def _configuration(self, flag: Flag, like: str) -> str:
         said = f"{like} {flag.default} {flag.help} {flag.name}".lower()

@@ -50,6 +50,7 @@ class StandIns:
         hooks = {
             rewrite.SKIP: skipper.skip,
             rewrite.RESULT: skipper.result,
+            rewrite.FALLEN: skipper.fallen,
             rewrite.ITEMS: skipper.items,
             rewrite.IMPORTED: skipper.imported,
             rewrite.UNBOUND: skipper.is_unbound,
@@ -138,6 +139,7 @@ def _count_gradient(output: Any) -> None:
     frames = (frame.f_locals for frame in itertools.islice(outward(sys._getframe(1)), 8))
     weights = next((each["dyn_args"] for each in frames if "dyn_args" in each), ())
     is_absent = bool(meeting.found_in(weights)) and not arrays(weights, 1)
+    ledger.altered_step |= bool(meeting.found_in(weights))
     ledger.gradients += getattr(output, "shape", None) == () and not is_absent
 
 

@@ -17,15 +17,17 @@ from .ledger import ledger
 # These build the model or its configuration, so nothing would be left to check without them.
 _ESSENTIAL_NAMES = """
     jax jaxlib numpy scipy flax haiku equinox ninjax optax chex einops einx distrax jraph
-    diffrax optimistix lineax jaxopt jmp e3nn_jax numpyro blackjax haliax
-    penzai objax praxis flowjax jax_md jax_dataclasses tree opt_einsum ml_dtypes
+    jmp e3nn_jax haliax penzai objax praxis flowjax jax_md jax_dataclasses tree opt_einsum ml_dtypes
     absl ml_collections tyro hydra omegaconf click fire typer gin yaml ruamel toml tomli pydantic
     pyrallis draccus simple_parsing configargparse mlxu elements fiddle attr attrs dacite
     typing_extensions
 """
 ESSENTIAL = frozenset(_ESSENTIAL_NAMES.split())
-# Libraries of agents import these whether or not the model uses them. If it does, that is a stop.
-ESSENTIAL_IN_A_MODEL = ("tensorflow_probability", "rlax")
+# Projects import these whether or not the model uses them. If it does, that is a stop.
+ESSENTIAL_IN_A_MODEL = (
+    *("tensorflow_probability", "rlax", "numpyro", "blackjax"),
+    *("diffrax", "optimistix", "lineax", "jaxopt"),
+)
 _IMPORT = re.compile(r"^(?:from\s+(\.*[\w.]*)\s+import\s+\(?([\w, ]*)|import\s+([\w.]+))", re.M)
 _SKIPPED_FOLDERS = {"node_modules", "site-packages", "__pycache__"}
 _MAX_FOLDERS = 2_000

@@ -68,8 +68,8 @@ class Reasons:
             # Another guess may get the first training step through, so that crash must surface.
             may_be_mended = not ledger.gradients and (ledger.guesses or in_grad)
             return "" if in_model and may_be_mended else "stand-in"
-        is_among_libraries = len(set(beneath)) > 1 and OTHER_VERSION.search(str(error))
-        if ledger.uses and is_among_libraries and not in_model:
+        is_among_libraries = beneath and OTHER_VERSION.search(str(error))
+        if ledger.uses and is_among_libraries and not in_model and not self.is_misspelling(error):
             return "doubt"  # two that do not fit each other, as Flax and Orbax may not
         if in_framework:
             return ""

@@ -19,7 +19,7 @@ from ..recording.host import ENTER, SEEN
 SKIP, RESULT, UNBOUND = "__shapelint_skip__", "__shapelint_result__", "__shapelint_unbound__"
 CALLEE, INDEXED, ENTERED = "__shapelint_callee__", "__shapelint_indexed__", "__shapelint_entered__"
 IMPORTED, ITEMS = "__shapelint_imported__", "__shapelint_items__"
-BATCHES = "__shapelint_batches__"
+BATCHES, FALLEN = "__shapelint_batches__", "__shapelint_fallen__"
 
 _MAX_BLOCKS = 12  # Python compiles at most 20 nested ones
 _BLOCKS = (ast.For, ast.While, ast.With, ast.Try, ast.ExceptHandler)
@@ -91,7 +91,12 @@ class Rewriter:
         yields = any(isinstance(each, (ast.Yield, ast.YieldFrom)) for each in walk_scope(node.body))
         in_generator = yields and isinstance(node, ast.FunctionDef) and not node.decorator_list
         entry = next((each for each in node.body[:2] if _hook_of(each) == ENTER), None)
+        own = list(walk_scope(node.body))
+        returns = any(isinstance(each, ast.Return) and each.value for each in own)
         node.body = self._block(node.body, 0, in_generator)
+        if returns and not yields and any(isinstance(each, ast.Raise) for each in own):
+            fallen = ast.Return(ast.Call(ast.Name(FALLEN, ast.Load()), [], []))
+            node.body.append(ast.copy_location(fallen, node.body[-1]))
         if entry is not None:
             entered = ast.Call(ast.Name(ENTERED, ast.Load()), entry.value.args, [])
             place = node.body.index(entry)

@@ -31,6 +31,7 @@ _PROTOCOL = re.compile(r"__(?!init__|post_init__|call__)\w+__")
 class _Thread(threading.local):
     source = ""  # names the result of the statement that was just passed over
     weights: Any = None  # which a failed restore leaves in place
+    raised_in: Any = None  # the code whose check was the last thing passed over
 
 
 class Skipper:
@@ -53,7 +54,9 @@ class Skipper:
         if not statement.line <= line <= statement.last_line:
             return False
         frame = sys._getframe(1)
-        return bool(ledger.tape.attempt(self._decide, statement, error, frame, line))
+        skips = bool(ledger.tape.attempt(self._decide, statement, error, frame, line))
+        self._thread.raised_in = frame.f_code if skips and statement.is_check else None
+        return skips
 
     def result(self, name: str) -> Any:
         """What the target `name` of the statement that was just passed over gets."""
@@ -62,6 +65,11 @@ class Skipper:
             return weights
         facts = self._results.setdefault(f"{source} {name}", Facts(source))
         return named(facts, name)
+
+    def fallen(self) -> Any:
+        """What a function returns at its end: a stand-in, if it got there past a `raise`."""
+        raised_in, self._thread.raised_in = self._thread.raised_in, None
+        return self.result("") if raised_in is sys._getframe(1).f_code else None
 
     def items(self, are_all: bool) -> Iterator[Any]:
         """What a generator yields in place of one `yield`, or of all that it had left."""
