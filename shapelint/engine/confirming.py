@@ -18,6 +18,7 @@ from shapelint.engine.same_crash import (
 from shapelint.engine.stand_in_stops import declare_types
 from shapelint.engine.trace_attempts import Attempt, TraceRunner
 from shapelint.engine.trace_device import counts_that_may_fit, gets_further, needs_devices
+from shapelint.graph.core.stand_ins import stand_ins_of
 from shapelint.plugin import Rule
 from shapelint.results import Chosen, Entry, Stop
 
@@ -38,7 +39,7 @@ def confirm(
     faults = classify(first, {}).faults
     if first.crash and (stop := _needs_more_devices(runner, first, bool(faults))):
         return Confirmation([first], first, {first.crash.number: stop})
-    if not faults or not (first.depends_on_guesses or entry.made_up):
+    if not faults:
         return Confirmation([first], first, {})
     suspicions = [Suspicion(entry, crash, rules) for crash in faults]
     guessed = [each for each in suspicions if each.follows_guesses]
@@ -92,6 +93,10 @@ def _is_repeated(entry: Entry, suspicion: Suspicion, second: Attempt) -> bool:
 def _unconfirmed(entry: Entry, suspicion: Suspicion) -> Stop:
     crash, finding = suspicion.crash, suspicion.finding
     said = finding.message if finding else crash.headline
+    if suspicion.is_in_setting_up and not guesses_before(crash) and not suspicion.made_up:
+        absent = ", ".join(f"`{name}`" for name in stand_ins_of(crash.graph).packages)
+        reason = f"{said}, but that came before any JAX, on a machine that lacks {absent}"
+        return Stop(reason, "install those to have it judged", crash.span)
     if suspicion.made_up and not guesses_before(crash):
         reason = f"{said}, but that may be due to the made-up {' '.join(suspicion.made_up)}"
         return Stop(reason, DECLARE, crash.span)

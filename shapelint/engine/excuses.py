@@ -23,6 +23,9 @@ _REFUSED = re.compile(rf"Errno ({errno.EROFS}|{errno.EACCES}|{errno.EPERM})\]|Re
 _NO_PACKAGE = re.compile(
     r"ImportError|ModuleNotFoundError|pip install|not installed|DependencyNotInstalled"
 )
+_NEWER_ANNOTATION = re.compile(
+    r"'(type|ABCMeta)' object is not subscr|for \|: '(type|\w+(Meta|Alias))'"
+)
 _NAME_THE_TARGET = "name the target with `--device`, such as `--device gpu:8`"
 
 
@@ -56,7 +59,9 @@ def _package(crash: Crash, attempt: Attempt) -> str | None:
         absent = dict.fromkeys((package, *stand_ins_of(crash.graph).absent_essentials))
         what = f"a `{package}` that has `{part}`" if part else ", ".join(f"`{n}`" for n in absent)
         return f"install {what} for {python}, or choose an interpreter with `--python`"
-    if crash.raised("SyntaxError"):
+    version = tuple(map(int, crash.graph.record.python_version.split(".")[:2]))
+    is_annotation = version < (3, 10) and _NEWER_ANNOTATION.search(crash.message)
+    if crash.raised("SyntaxError") or is_annotation:
         return f"check that {python} is new enough for this code"
     while_importing = any(f.function == "<module>" for f in crash.beneath_user)
     lacks = _NO_PACKAGE.search(_everything_said(crash)) or "package" in crash.deciders

@@ -13,7 +13,7 @@ from shapelint.engine.trace_findings import explain_crash
 from shapelint.findings import Finding
 from shapelint.graph.core.crash import Crash
 from shapelint.graph.core.nodes import Call, Shape, Value
-from shapelint.graph.core.stand_ins import Guess, stand_ins_of
+from shapelint.graph.core.stand_ins import Basis, Guess, stand_ins_of
 from shapelint.plugin import Rule
 from shapelint.results import Entry
 from shapelint.source.commands.values import MADE_UP_TEXT, OUTPUT_FOLDER
@@ -49,9 +49,12 @@ class Suspicion:
     def can_be_cleared(self) -> bool:
         """Whether further attempts could show that no guess made it."""
         crash, guesses = self.crash, guesses_before(self.crash)
-        if any(guess.loose for guess in guesses):
+        # Sizes that were bent to get past one crash may have hidden that the rank is wrong.
+        is_bent = may_be_about_rank(crash) and any(each.basis is Basis.CRASH for each in guesses)
+        if is_bent or any(guess.loose for guess in guesses):
             return False
-        is_of_model = _is_in_array_code(crash) and not _may_be_of_arguments(crash, self.made_up)
+        is_of_model = _is_in_array_code(crash) and not self.is_in_setting_up
+        is_of_model = is_of_model and not _may_be_of_arguments(crash, self.made_up)
         if self._started_lower or any(guess.is_of_unknown_layout for guess in guesses):
             is_of_layers = crash.inside("_check_scalar") or not _may_be_of_data(crash)
             is_of_model = is_of_model and is_of_layers and not _ran_on_other_types(crash)
@@ -59,7 +62,16 @@ class Suspicion:
 
     @property
     def follows_guesses(self) -> bool:
-        return self._started_lower or bool(guesses_before(self.crash) or self.made_up)
+        is_guessed = bool(guesses_before(self.crash) or self.made_up)
+        return is_guessed or self._started_lower or self.is_in_setting_up
+
+    @property
+    def is_in_setting_up(self) -> bool:
+        """Before any JAX, where packages are absent: this machine may differ in other ways too."""
+        graph = self.crash.graph
+        ran_jax = any(each.kind == "jax" for each in graph.operations[: self.crash.position])
+        is_of_arrays = ran_jax or bool(self.crash.operands or self.crash.calls)
+        return bool(stand_ins_of(graph).packages) and not is_of_arrays
 
     @property
     def made_up(self) -> list[str]:
@@ -73,6 +85,12 @@ class Suspicion:
 
 def guesses_before(crash: Crash) -> list[Guess]:
     return [each for each in stand_ins_of(crash.graph).guesses if each.position <= crash.position]
+
+
+def may_be_about_rank(crash: Crash) -> bool:
+    return len({operand.rank for operand in crash.operands if operand.rank}) != 1 or bool(
+        re.search(r"\b(rank|numbers? of dimensions|indices|axis|unpack)\b", crash.headline)
+    )
 
 
 def _is_in_array_code(crash: Crash) -> bool:

@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterator, Sequence
 from msgspec.structs import replace
 
 from shapelint.engine.endings import classify
-from shapelint.engine.guessed_crashes import Suspicion, guesses_before
+from shapelint.engine.guessed_crashes import Suspicion, guesses_before, may_be_about_rank
 from shapelint.engine.same_crash import place_of
 from shapelint.engine.trace_attempts import Attempt, Choices
 from shapelint.graph.core.crash import Crash
-from shapelint.graph.core.stand_ins import stand_ins_of
+from shapelint.graph.core.stand_ins import Basis, stand_ins_of
 from shapelint.plugin import Rule
 from shapelint.results import Entry
 
@@ -74,6 +74,10 @@ def _other_guesses(attempt: Attempt) -> Iterator[Choices]:
     if crash is None or crash.raised("ImportError", "OSError", "SyntaxError"):
         return
     guesses = guesses_before(crash)[::-1]
+    for guess in (each for each in guesses if each.basis is Basis.NOTHING and each.shape[1:]):
+        is_open = guess.key not in choices.extra_axes and may_be_about_rank(crash)
+        for extra in (-1, 1) if is_open and guess.choices == 1 else ():
+            yield replace(choices, extra_axes={**choices.extra_axes, guess.key: extra})
     for guess in (each for each in guesses if each.is_free):
         for sizes in _sizes_that_may_fit(guess.shape, crash):
             yield replace(choices, last_sizes={**choices.last_sizes, guess.key: sizes})

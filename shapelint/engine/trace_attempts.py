@@ -29,6 +29,7 @@ class Choices(Struct, frozen=True):
 
     candidates: dict[str, int] = {}
     last_sizes: dict[str, tuple[int, ...]] = {}
+    extra_axes: dict[str, int] = {}
     other_dtypes: frozenset[str] = frozenset()
     other_sizes: bool = False
     starts_lower: bool = False
@@ -91,6 +92,7 @@ class TraceRunner:
             "declared": settings.data,
             "choices": choices.candidates,
             "last_sizes": choices.last_sizes,
+            "extra_axes": choices.extra_axes,
             "other_dtypes": sorted(choices.other_dtypes),
             "other_sizes": choices.other_sizes,
             "starts_lower": choices.starts_lower,

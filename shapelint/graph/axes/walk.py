@@ -177,7 +177,8 @@ def _mapped_over(result: Value, size: int) -> list[Axis]:
 def _restored(axis: Axis) -> list[Axis]:
     """`x.reshape(lead + (-1,))` gets its leading axes back from the array that was flattened."""
     value, index = axis
-    if value.producer is None or value.producer.inputs[0].rank >= value.rank:
+    given = value.producer.inputs if value.producer else []
+    if not given or given[0].rank >= value.rank:
         return []
     lead = value.shape[:-1]
     if index < len(lead):

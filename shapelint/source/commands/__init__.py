@@ -19,7 +19,9 @@ from shapelint.source.commands.variables import variables_for
 from shapelint.source.index import File
 
 _MAX_CANDIDATES = 40
-_ASKS_FOR_HELP = frozenset({"-h", "--help", "--helpfull", "--helpshort", "--version", "--cfg"})
+_ASKS_FOR_HELP = frozenset(
+    {"-h", "-help", "--help", "--helpfull", "--helpshort", "--version", "--cfg"}
+)
 _DOES_NOT_TRAIN = re.compile(
     r"(^|[ =])(eval|evaluate|evaluation|test|sample|infer|inference|predict|render|plot)( |$)"
     r"|[-. ](eval|evaluate|test|sample|inference|\w+[_-]only|only[_-]\w+)"

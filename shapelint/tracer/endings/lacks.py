@@ -15,4 +15,5 @@ NO_FILE = re.compile(
 )
 OTHER_VERSION = re.compile(
     r"module '[\w.]+' has no attribute|was removed in|unexpected keyword argument|cannot import"
+    r"|Unrecognized config option"
 )

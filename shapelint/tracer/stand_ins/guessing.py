@@ -112,6 +112,10 @@ def settle(facts: Facts, lead: Shape, is_row: bool, rank: int = 0, last: int = 0
         candidates.insert(1, candidates[0]._replace(per_device=True))
     chosen = candidates[min(ledger.choices.get(facts.key, 0), len(candidates) - 1)]
     basis = bases.INIT if chosen in known and examples else bases.NOTHING
+    if extra := ledger.extra_axes.get(facts.key):
+        chosen = chosen._replace(
+            row=chosen.row[1:] if extra < 0 else (ledger.size(12), *chosen.row)
+        )
     if sizes := ledger.last_sizes.get(facts.key):
         chosen, basis = chosen._replace(row=(*chosen.row[: -len(sizes)], *sizes)), bases.CRASH
     adopt(facts, chosen, lead, basis, len(candidates))

@@ -76,7 +76,7 @@ class StandIns:
             for key, (dtype, shape) in orders["declared"].items()
         }
         ledger.choices, ledger.other_dtypes = orders["choices"], orders["other_dtypes"]
-        ledger.last_sizes = orders["last_sizes"]
+        ledger.last_sizes, ledger.extra_axes = orders["last_sizes"], orders["extra_axes"]
         ledger.other_sizes, ledger.starts_lower = orders["other_sizes"], orders["starts_lower"]
         if ledger.declared:  # a declared loader is called before it meets its lack
             vars(builtins)[rewrite.CALLEE] = library_calls.callee

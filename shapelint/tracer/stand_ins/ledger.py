@@ -54,6 +54,7 @@ class Ledger:
         self.declared: dict[str, ArrayType] = {}
         self.choices: dict[str, int] = {}  # the candidate to take for a guess, by its key
         self.last_sizes: dict[str, list[int]] = {}  # what a crash asked of a guess's last axes
+        self.extra_axes: dict[str, int] = {}  # one more or one fewer, for a guess
         self.other_dtypes: Sequence[str] = ()  # keys whose integers and floats change places
         self.other_sizes = False  # in the attempt that confirms a crash, every guessed size differs
         self.altered_step = (
