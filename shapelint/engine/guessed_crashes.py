@@ -55,7 +55,9 @@ class Suspicion:
             return False
         is_of_model = _is_in_array_code(crash) and not self.is_in_setting_up
         is_of_model = is_of_model and not _may_be_of_arguments(crash, self.made_up)
-        if self._started_lower or any(guess.is_of_unknown_layout for guess in guesses):
+        # A number is guessed where the program handles a bare stand-in, which may be anything.
+        is_bare = not crash.operands and not all(guess.is_array for guess in guesses)
+        if is_bare or self._started_lower or any(guess.is_of_unknown_layout for guess in guesses):
             is_of_layers = crash.inside("_check_scalar") or not _may_be_of_data(crash)
             is_of_model = is_of_model and is_of_layers and not _ran_on_other_types(crash)
         return not self.follows_guesses or is_of_model or self.holds_for_any_shapes

@@ -25,9 +25,9 @@ _SHAPE = re.compile(r"[(\[]\d[\d, ]*[)\]]")
 def search(
     entry: Entry, first: Attempt, run: Callable[[Choices], Attempt], rules: Sequence[Rule]
 ) -> tuple[Attempt, bool]:
-    """The attempt that gets furthest, and whether every other guess for its crash was tried."""
+    """The attempt that gets furthest, and whether its crash withstood every other guess."""
     deadline = time.monotonic() + first.settings.timeout
-    best, tried = first, [first.choices]
+    best, tried, is_settled = first, [first.choices], True
     pending = _other_choices(best, _may_start_lower(entry, best, rules))
     while choices := next((each for each in pending if each not in tried), None):
         if len(tried) > _MAX_ATTEMPTS or time.monotonic() > deadline:
@@ -37,9 +37,16 @@ def search(
         if other.outcome.ended != "exit" and _progress(other) <= _progress(best):
             return best, False
         if _is_better(other, best):
-            best = other
+            best, is_settled = other, True
             pending = _other_choices(best, _may_start_lower(entry, best, rules))
-    return best, True
+        elif _ends_alike(best, other) and _complaint(best) != _complaint(other):
+            is_settled = False  # what is wrong there depends on the guess, so a third may fit
+    return best, is_settled
+
+
+def _complaint(attempt: Attempt) -> list[str]:
+    """The words of its crash, without sizes and dtypes."""
+    return re.findall(r"\b[a-zA-Z_]+\b", attempt.crash.headline if attempt.crash else "")
 
 
 def _is_better(other: Attempt, best: Attempt) -> bool:
