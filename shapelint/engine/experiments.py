@@ -1,34 +1,28 @@
-"""Tries the edits that a crash's leads carry, and orders its causes by what happens."""
+"""Tries the edits that a crash's leads carry.
+
+An edit that passes becomes a fix, but says little of the cause: either side of a mismatch can be
+made to fit the other. One that breaks what had worked says that its line is right as it is.
+"""
 
 import dataclasses
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
-from enum import IntEnum
+from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
 from shapelint.engine.trace_attempts import Attempt
 from shapelint.engine.trace_findings import judge
 from shapelint.engine.trace_notebook import in_cells
-from shapelint.findings import Finding, Fix, Lead, Severity, Span
+from shapelint.findings import Finding, Fix, Label, Severity
+from shapelint.graph.core.crash import Crash
 from shapelint.graph.core.graph import Graph
 from shapelint.plugin import Rule
 from shapelint.results import EntryResult, Status
 from shapelint.worker import run_guarded
 
-_MAX_EXPERIMENTS = 8
 _MAX_FIXES = 2
-_NEARBY = 3  # lines within which one repair is one answer
-_LEAST_SHARE = 0.8  # of one trace's time: with less, an experiment would not reach its end
 _PASSED = "with this change the dry trace runs to its end"
-
-
-class Outcome(IntEnum):
-    FAILS = 0
-    UNTRIED = 1
-    GETS_FURTHER = 2
-    PASSES = 3
 
 
 def with_experiments(
@@ -39,34 +33,36 @@ def with_experiments(
     cancel: threading.Event | None,
     on_finding: Callable[[EntryResult], None],
 ) -> EntryResult:
-    """`attempts` made the finding, in `seconds`. The experiments take no more traces, nor time.
+    """The finding took `seconds`, and the experiments take no more.
 
     `on_finding` gets the result as it stands, if there is anything to try.
     """
-    crash, crashed = result.crash, attempts[0]
-    if crash is None or crashed.graph is None or not any(lead.repair for lead in crash.leads):
+    finding, crashed = result.crash, attempts[0]
+    if finding is None or (crash := crashed.crash) is None or not finding.leads:
         return result
     on_finding(in_cells(result))
-    outcomes: dict[Lead, Outcome] = {}
-    deadline = time.monotonic() + seconds
-    for lead in crash.leads:
+    fixes: dict[str, Fix] = {}  # by their label: a missing step may be taken on several lines
+    cleared: list[Label] = []
+    deadline, took = time.monotonic() + seconds, 0.0
+    for lead in finding.leads:
         left = deadline - time.monotonic()
-        is_spent = len(outcomes) >= min(len(attempts), _MAX_EXPERIMENTS)
-        if (
-            is_spent
-            or left < _LEAST_SHARE * seconds / len(attempts)
-            or (cancel and cancel.is_set())
-        ):
+        if left <= took or len(fixes) == _MAX_FIXES or (cancel and cancel.is_set()):
             break
-        passed = (each for each, outcome in outcomes.items() if outcome is Outcome.PASSES)
-        if lead.repair and not any(_is_same_answer(lead, each) for each in passed):
-            request = {**crashed.job.request, "overlay": _overlay(crashed.graph, lead.repair)}
-            job = dataclasses.replace(crashed.job, request=request, timeout=left)
-            tried = dataclasses.replace(crashed, outcome=run_guarded(job, cancel))
-            after = judge(result.entry, tried, rules)
-            outcomes[lead] = _outcome(result, crashed.graph, after, tried.graph)
-    told = _reordered(crash, outcomes)
-    findings = tuple(told if each == crash else each for each in result.findings)
+        if lead.repair is None or lead.label.text in fixes:
+            continue
+        request = {**crashed.job.request, "overlay": _overlay(crash.graph, lead.repair)}
+        job = dataclasses.replace(crashed.job, request=request, timeout=left)
+        tried = dataclasses.replace(crashed, outcome=run_guarded(job, cancel))
+        after = judge(result.entry, tried, rules)
+        if after.status is Status.FINISHED and _faults(after.findings) <= _faults(result.findings):
+            fixes[lead.label.text] = replace(lead.repair, title=f"{lead.repair.title}: {_PASSED}")
+        elif tried.crash is not None and _is_sooner(tried.crash, crash):
+            cleared.append(lead.label)
+        took = left - (deadline - time.monotonic())
+    passed, causes = [*fixes.values()], tuple(sorted(finding.causes, key=cleared.__contains__))
+    fix = passed[0] if passed else finding.fix
+    told = replace(finding, causes=causes, fix=fix, other_fixes=tuple(passed[1:]), leads=())
+    findings = tuple(told if each == finding else each for each in result.findings)
     return replace(result, findings=findings, crash=told)
 
 
@@ -79,43 +75,13 @@ def _overlay(graph: Graph, repair: Fix) -> dict[str, str]:
     return {span.path: "\n".join(lines) + "\n"}
 
 
-def _outcome(before: EntryResult, old: Graph, after: EntryResult, new: Graph | None) -> Outcome:
+def _is_sooner(new: Crash, old: Crash) -> bool:
     """An edit shifts columns, so places are compared by line."""
-    if after.status is Status.FINISHED:
-        is_new = _faults(after.findings) - _faults(before.findings)
-        return Outcome.GETS_FURTHER if is_new else Outcome.PASSES
-    if new is None or not new.crashes:
-        return Outcome.UNTRIED  # it ran out of time
-    was, now = old.crashes[0], new.crashes[0]
-    places = [[_line(span) for span in c.stack.user_spans] for c in (was, now) if c.stack]
-    is_past = places[0] != places[-1] and now.position > was.position
-    if after.status is Status.STOPPED and is_past:
-        return Outcome.GETS_FURTHER
-    return Outcome.UNTRIED if is_past else Outcome.FAILS
+    stacks = (crash.stack.user_spans if crash.stack else [] for crash in (new, old))
+    here, there = ([(span.path, span.line) for span in stack] for stack in stacks)
+    return here != there and new.position <= old.position
 
 
-def _faults(findings: Sequence[Finding]) -> set[tuple[str, tuple[str, int]]]:
-    return {(f.rule, _line(f.primary.span)) for f in findings if f.severity is not Severity.NOTE}
-
-
-def _is_same_answer(one: Lead, other: Lead) -> bool:
-    """One step that is missing may be taken on any of several nearby lines."""
-    here, there = one.label.span, other.label.span
-    is_near = here.path == there.path and abs(here.line - there.line) <= _NEARBY
-    return is_near and one.label.text == other.label.text
-
-
-def _reordered(finding: Finding, outcomes: Mapping[Lead, Outcome]) -> Finding:
-    """Passing is weak evidence, so only the leads change places, and the fix is never safe."""
-    leads = sorted(finding.leads, key=lambda lead: -outcomes.get(lead, Outcome.UNTRIED))
-    labels = [each.label for each in leads if _line(each.label.span) != _line(finding.primary.span)]
-    queue = iter(labels)
-    causes = tuple(next(queue) if cause in labels else cause for cause in finding.causes)
-    passed = (lead.repair for lead in leads if outcomes.get(lead) is Outcome.PASSES)
-    fixes = [replace(fix, title=f"{fix.title}: {_PASSED}") for fix in passed if fix][:_MAX_FIXES]
-    fix = fixes[0] if fixes else finding.fix
-    return replace(finding, causes=causes, fix=fix, other_fixes=tuple(fixes[1:]), leads=())
-
-
-def _line(span: Span) -> tuple[str, int]:
-    return span.path, span.line
+def _faults(findings: Sequence[Finding]) -> set[tuple[str, str, int]]:
+    spans = ((f.rule, f.primary.span) for f in findings if f.severity is not Severity.NOTE)
+    return {(rule, span.path, span.line) for rule, span in spans}

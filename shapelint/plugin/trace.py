@@ -3,7 +3,7 @@
 from shapelint.graph.axes.axis_names import show_type
 from shapelint.graph.axes.dimension import Dimension, Role, reshape_groups
 from shapelint.graph.axes.layouts import Layouts, broadcasts_to, layouts_of
-from shapelint.graph.axes.slices import Stop, slice_axis, slice_type
+from shapelint.graph.axes.slices import Stop, slice_array
 from shapelint.graph.axes.story import Effect, Step, Story
 from shapelint.graph.axes.walk import Axis, history, inputs_of
 from shapelint.graph.core.crash import Crash, CrashFrame
@@ -28,7 +28,7 @@ from shapelint.graph.core.stand_ins import removed_names_of
 from shapelint.graph.step.training import Training, is_float, training_of
 from shapelint.graph.variables.names import names_of
 from shapelint.graph.variables.numbers import Clue, numbers_of
-from shapelint.graph.variables.origins import Link, Origin, origins_of
+from shapelint.graph.variables.origins import Link, Origin, operands_at, origins_at
 from shapelint.source.python_ast import parse_ast
 
 __all__ = [
@@ -70,7 +70,8 @@ __all__ = [
     "machine_of",
     "names_of",
     "numbers_of",
-    "origins_of",
+    "operands_at",
+    "origins_at",
     "parse_ast",
     "primitives_of",
     "removed_names_of",
@@ -79,7 +80,6 @@ __all__ = [
     "show_shape",
     "show_type",
     "sizes_in",
-    "slice_axis",
-    "slice_type",
+    "slice_array",
     "training_of",
 ]

@@ -4,6 +4,7 @@ import dataclasses
 import json
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -36,6 +37,7 @@ def events(monkeypatch):
         return run(dataclasses.replace(job, timeout=PATIENT), cancel)
 
     monkeypatch.setattr(experiments, "run_guarded", run_guarded)
+    monkeypatch.setattr(experiments, "time", SimpleNamespace(monotonic=lambda: 0.0))
     return noted
 
 
@@ -82,3 +84,37 @@ def test_the_fix_is_shown_and_never_applied(project, events):
     command = [sys.executable, "-m", "shapelint", "--fix", "--timeout", "900", "main.py"]
     assert subprocess.run(command, cwd=root, capture_output=True).returncode == 1
     assert (root / "main.py").read_text(encoding="utf-8") == FAULTY
+
+
+UNMAPPED = """\
+import jax, jax.numpy as jnp
+
+def energy(scale, position):
+    return jax.grad(lambda p: jnp.sum(p**2, axis=-1))(position) * scale
+
+positions = jax.random.normal(jax.random.key(0), (5, 3))
+print(energy(jnp.float32(2), positions))
+"""
+
+
+def test_a_missing_vmap_maps_only_the_arguments_that_have_the_rows(project, events):
+    fixes = trace(project({"main.py": UNMAPPED}), events).crash.fixes
+    mapped = "jax.vmap(energy, (None, 0))(jnp.float32(2), positions)"
+    assert mapped in [edit.replacement for fix in fixes for edit in fix.edits]
+
+
+PINNED = """\
+import jax.numpy as jnp
+
+weights = jnp.ones(3)
+assert len(weights) == 3
+offsets = jnp.ones(4)
+print(weights + offsets)
+"""
+
+
+def test_a_line_whose_edit_breaks_what_worked_goes_last(project, events):
+    result = trace(project({"main.py": PINNED}), events)
+    lines = [[label.span.line for label in each.crash.causes] for each in (events[0], result)]
+    assert lines == [[3, 5], [5, 3]]
+    assert [fix.edits[0].replacement for fix in result.crash.fixes] == ["3"]

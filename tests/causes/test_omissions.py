@@ -27,7 +27,7 @@ def missing(side):
         (Side(array((1, 4)), (0,), 6), "a repeat", ".repeat(6, axis=0)"),
         (of_rank(array((8, 1)), 1, (8,)), "a squeeze", ".squeeze(1)"),
         (of_rank(array((8, 9, 4)), 2, (8, 4)), "a pool or a reduction", ".mean(axis=1)"),
-        (of_rank(array((8, 4)), 1, (4,)), "a `vmap` or a reduction", ".mean(axis=0)"),
+        (of_rank(array((8, 4)), 1, (4,)), "a pool or a reduction", ".mean(axis=0)"),
         (of_rank(array((8,)), 2, (8, 4)), "a new axis", "[:, None]"),
     ],
 )

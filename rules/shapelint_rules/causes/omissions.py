@@ -10,10 +10,12 @@ from shapelint_rules.causes.sides import Side
 class Omission(NamedTuple):
     name: str
     code: str  # to write after the array
+    before: Shape
     shape: Shape  # what that makes of it
 
-    def text(self, before: Shape) -> str:
-        change = f"`{show_shape(before)}` would become `{show_shape(self.shape)}`"
+    @property
+    def text(self) -> str:
+        change = f"`{show_shape(self.before)}` would become `{show_shape(self.shape)}`"
         return f"{self.name} may be missing here: {change}"
 
 
@@ -31,6 +33,13 @@ def omission(side: Side, stop: Stop) -> Omission | None:
     return _rearrange(side, shape, axis, stop.wanted) if stop.wanted else None
 
 
+def missing_vmap(side: Side, stop: Stop) -> Omission | None:
+    """If the call that is given the array would fit each of its rows."""
+    shape = stop.value.shape
+    fits = side.excess > 0 and stop.position == 0 and not (stop.changes or stop.detours)
+    return Omission("a `vmap`", "", shape, shape[1:]) if fits and shape[0] > 1 else None
+
+
 def _add_axes(side: Side, shape: Shape) -> Omission:
     """Each axis goes where the other array has its size; the new ones fill the gaps."""
     missing, rest, index = -side.excess, list(shape), []
@@ -41,7 +50,7 @@ def _add_axes(side: Side, shape: Shape) -> Omission:
         rest = rest[not is_new :]
     sizes = iter(shape)
     result = (*(1 if each == "None" else next(sizes) for each in index), *sizes)
-    return Omission("a new axis", f"[{', '.join(index).rstrip(':, ')}]", result)
+    return Omission("a new axis", f"[{', '.join(index).rstrip(':, ')}]", shape, result)
 
 
 def _remove_axes(side: Side, shape: Shape, first: int) -> Omission | None:
@@ -51,11 +60,10 @@ def _remove_axes(side: Side, shape: Shape, first: int) -> Omission | None:
     kept = (*shape[:first], *shape[axes[-1] + 1 :])
     named = axes if len(axes) > 1 else first
     if all(shape[axis] == 1 for axis in axes):
-        return Omission("a squeeze", f".squeeze({named})", kept)
+        return Omission("a squeeze", f".squeeze({named})", shape, kept)
     if len(axes) > 1 and first == 1 and axes[-1] == len(shape) - 2:  # the positions of an image
         return _flatten(shape, first, len(shape))._replace(name="a flatten or a pool")
-    name = "a `vmap` or a reduction" if first == 0 and kept else "a pool or a reduction"
-    return Omission(name, f".mean(axis={named})", kept)
+    return Omission("a pool or a reduction", f".mean(axis={named})", shape, kept)
 
 
 def _rearrange(side: Side, shape: Shape, axis: int, wanted: int) -> Omission | None:
@@ -65,18 +73,19 @@ def _rearrange(side: Side, shape: Shape, axis: int, wanted: int) -> Omission | N
         if side.like and sorted(side.like) == sorted(shape) and len(set(shape)) == len(shape):
             order = [shape.index(size) for size in side.like]
         code = f".transpose({', '.join(map(str, order))})" if len(shape) > 2 else ".T"
-        return Omission("a transpose", code, tuple(shape[each] for each in order))
-    for start in range(axis + 1):
+        return Omission("a transpose", code, shape, tuple(shape[each] for each in order))
+    may_lose_axes = not (side.value and side.like) or len(side.like) < side.value.rank
+    for start in range(axis + 1) if may_lose_axes else ():
         for end in range(max(axis + 1, start + 2), len(shape) + 1):
             if math.prod(shape[start:end]) == wanted:
                 return _flatten(shape, start, end)
     if shape[axis] == 1:
         repeated = (*shape[:axis], wanted, *shape[axis + 1 :])
-        return Omission("a repeat", f".repeat({wanted}, axis={axis})", repeated)
+        return Omission("a repeat", f".repeat({wanted}, axis={axis})", shape, repeated)
     return None
 
 
 def _flatten(shape: Shape, start: int, end: int) -> Omission:
     result = (*shape[:start], math.prod(shape[start:end]), *shape[end:])
     sizes = (-1, *result[1:])  # the first axis is often a batch, whose size varies
-    return Omission("a flatten", f".reshape({', '.join(map(str, sizes))})", result)
+    return Omission("a flatten", f".reshape({', '.join(map(str, sizes))})", shape, result)

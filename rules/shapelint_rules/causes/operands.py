@@ -4,25 +4,21 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from shapelint.plugin import Span
-from shapelint.plugin.trace import Axis, Crash, Graph, Site, Value
+from shapelint.plugin.trace import Axis, Body, Crash, Value
 from shapelint_rules.causes.labels import contains, line_of
 
 
-def arrays_in(graph: Graph, crash: Crash) -> list[Value]:
+def arrays_in(crash: Crash) -> list[Value]:
     """What the failing JAX function was given; else the library; else the user's expression."""
     if crash.operands:
         return crash.operands
     beneath = [frame for frame in crash.frames if frame.frame in crash.beneath_user]
     given = next((frame.arrays for frame in beneath if frame.arrays), None)
-    return list(given.values()) if given else arrays_on_line(graph, crash)
+    return list(given.values()) if given else arrays_within(crash, crash.here)
 
 
-def arrays_on_line(graph: Graph, crash: Crash) -> list[Value]:
-    return arrays_within(graph, crash.span) if crash.span else []
-
-
-def arrays_within(graph: Graph, span: Span) -> list[Value]:
-    held = [site for site in graph.sites if site.values and site.span.path == span.path]
+def arrays_within(crash: Crash, span: Span) -> list[Value]:
+    held = [site for site in crash.graph.sites if site.values and site.span.path == span.path]
     sites = [site for site in held if contains(span, site.span) and site.span != span]
     sites = sites or [site for site in held if site.span.line == span.line]
     outermost = [
@@ -31,12 +27,16 @@ def arrays_within(graph: Graph, span: Span) -> list[Value]:
     return [site.values[-1] for site in sorted(outermost, key=lambda site: site.span)]
 
 
-def assigned_on_line(graph: Graph, span: Span) -> Site | None:
-    """The right-hand side of the assignment on the line of `span`, if it held an array."""
-    here = line_of(span)
-    return next(
-        (s for s in graph.sites if s.assigned and s.values and line_of(s.span) == here), None
-    )
+def assigned_array(crash: Crash) -> Value | None:
+    """The right-hand side of the assignment on the failing line."""
+    sites = (s for s in crash.graph.sites if line_of(s.span) == line_of(crash.here))
+    return next((site.values[-1] for site in sites if site.assigned and site.values), None)
+
+
+def traced_by(crash: Crash) -> list[Body]:
+    """The functions that a failing `scan`, `while_loop` or `cond` had traced, the latest first."""
+    here = [crash.here, *crash.callers]
+    return [b for b in reversed(crash.graph.bodies) if b.stack and b.stack.user_spans == here]
 
 
 def broadcast_conflict(values: Sequence[Value]) -> list[Axis]:

@@ -3,17 +3,12 @@
 import re
 
 from shapelint.plugin import Edit, Fix, Span
-from shapelint.plugin.trace import Graph
+from shapelint.plugin.trace import Graph, operands_at
 from shapelint_rules.causes import features
 from shapelint_rules.causes.labels import contains
 from shapelint_rules.causes.suspects import Kind, Suspect
 
-_UNDONE = (
-    features.spoils_the_wanted_size,
-    features.spoils_the_rank,
-    features.misplaces_the_axis,
-    features.moves_it_into_a_reduction,
-)
+_UNDONE = (features.spoils_the_size, features.spoils_the_rank_or_dtype, features.lacks_a_transpose)
 _BRACKETED = re.compile(r"\([^()\[\]]*\)|\[[^()\[\]]*\]")
 
 
@@ -31,6 +26,8 @@ def _replacement(graph: Graph, suspect: Suspect, span: Span) -> str:
     code, clue, stop = graph.text(span), suspect.clue, suspect.stop
     if suspect.instead:
         return suspect.instead
+    if suspect.kind is Kind.CALL:
+        return _under_vmap(graph, span, suspect.omission.before[0]) if suspect.omission else ""
     if clue is not None:
         is_free = code.isdigit() and code != "1" and not features.makes_data(suspect)
         return str(clue.wanted) if clue.wanted and is_free else ""
@@ -43,11 +40,19 @@ def _replacement(graph: Graph, suspect: Suspect, span: Span) -> str:
         inside = [each for each in inside if is_list or not graph.text(each).startswith("[")]
         if inside and not stop.step.is_in_library:
             return graph.text(inside[0])
-    # A blank of too few axes needs its sizes too, which a new axis does not give it.
-    is_blank = features.makes_a_blank(suspect) and stop is not None and not stop.value.rank
-    if suspect.omission is not None and graph.site_at(span) and not is_blank:
+    if suspect.omission and suspect.omission.before and graph.site_at(span):
         return f"{code if _is_primary(code) else f'({code})'}{suspect.omission.code}"
     return ""
+
+
+def _under_vmap(graph: Graph, call: Span, rows: int) -> str:
+    """`f(w, x)` as `jax.vmap(f, (None, 0))(w, x)`. It maps each array that has these rows."""
+    given = [operand for operand in operands_at(graph, call) if operand.span > call]
+    arguments = f"({', '.join(graph.text(each.span) for each in given)})"
+    callee, is_positional, _ = graph.text(call).rpartition(arguments)
+    axes = [0 if any(v.shape[:1] == (rows,) for v in each.arrays) else None for each in given]
+    in_axes = f", {tuple(axes)}" if None in axes else ""
+    return f"jax.vmap({callee}{in_axes}){arguments}" if is_positional and 0 in axes else ""
 
 
 def _is_primary(code: str) -> bool:

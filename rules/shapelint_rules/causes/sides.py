@@ -4,24 +4,26 @@ from collections.abc import Sequence
 from itertools import combinations, zip_longest
 from typing import NamedTuple
 
-from shapelint.plugin.trace import Axis, Call, Effect, Frame, Shape, Story, Value
+from shapelint.plugin.trace import Axis, Call, Frame, Origin, Shape, Value
 
 
 class Side(NamedTuple):
     """An array that would have to differ in the size of an axis, in rank or in dtype.
 
-    Without `value`, it is a `number` that an expression uses.
+    Without `value`, it is a `number` that an expression uses, or the object of an `expression`.
     """
 
-    value: Value | None
+    value: Value | None = None
     axes: tuple[int, ...] = ()  # those of the wrong size, or that should not be there
     size: int | None = None
     rank: int | None = None
     like: Shape | None = None  # the shape that it has to line up with
     wrong_dtype: bool = False
-    number: int | None = None
+    number: int | str | None = None
     asked_at: Frame | None = None  # the expression that uses `number`, if not the failing one
     init: Call | None = None  # it is the example that this `init` was given
+    expression: Origin | None = None
+    held: str = ""  # the class of that object, if it is the class that is wrong
 
     @property
     def excess(self) -> int:
@@ -42,11 +44,9 @@ class Side(NamedTuple):
 
 def unequal_axes(one: Axis, other: Axis, *, aligned: bool = True) -> list[Side]:
     """Two axes that should have one size. If `aligned`, the arrays' other axes are paired too."""
-    pairs = ((one, other), (other, one))
-    return [
-        Side(a.value, (a.position,), b.size, like=b.value.shape if aligned else None)
-        for a, b in pairs
-    ]
+    likes = (other.value.shape, one.value.shape) if aligned else (None, None)
+    pairs = zip((one, other), (other, one), likes, strict=True)
+    return [Side(a.value, (a.position,), b.size, like=like) for a, b, like in pairs]
 
 
 def unequal_arrays(one: Value, other: Value) -> list[Side]:
@@ -67,7 +67,7 @@ def of_rank(value: Value, rank: int, like: Shape | None = None) -> Side:
     def likeness(extra: tuple[int, ...]) -> tuple[int, int]:
         kept = [size for axis, size in enumerate(value.shape) if axis not in extra]
         matches = sum(a == b for a, b in zip(kept, like or (), strict=False))
-        return matches, sum(_stray(value, axis) for axis in extra)
+        return matches, sum(value.shape[axis] == 1 for axis in extra)
 
     extra = max(reversed([*combinations(range(value.rank), value.rank - rank)]), key=likeness)
     is_known = like is not None or not rank or likeness(extra)[1]
@@ -78,15 +78,5 @@ def unfit(value: Value, axes: Sequence[int] = (), asked: Sequence[int] = ()) -> 
     """An array whose `axes` do not fit the numbers that the failing expression `asked` for."""
     is_clear = len(axes) == len(asked) == 1
     size, wanted = (asked[0], value.shape[axes[0]]) if is_clear else (None, None)
-    numbers = [Side(None, size=wanted, number=number) for number in asked]
+    numbers = [Side(size=wanted, number=number) for number in asked]
     return [Side(value, tuple(axes), size), *numbers]
-
-
-def _stray(value: Value, axis: int) -> int:
-    """How much an axis looks like a mistake: of size 1, and added by the user's own code."""
-    if value.shape[axis] != 1:
-        return 0
-    origin = Story(value, axis).origin
-    if origin is None or origin.effect is not Effect.ADDED:
-        return 2
-    return 1 if origin.is_in_library else 3

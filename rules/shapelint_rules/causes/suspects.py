@@ -1,36 +1,16 @@
-"""Slices each side of a crash, and lists every line on the way as a suspect."""
-
-from __future__ import annotations
+"""Lists every line of a side's slice as a suspect."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cached_property
 
-from shapelint.plugin import Label, Span
-from shapelint.plugin.trace import (
-    Axis,
-    Call,
-    Clue,
-    Crash,
-    Effect,
-    Graph,
-    Link,
-    Stop,
-    Story,
-    Value,
-    history,
-    is_float,
-    names_of,
-    numbers_of,
-    origins_of,
-    slice_axis,
-    slice_type,
-)
-from shapelint_rules.causes.earlier import Change, call_site, changes, failing_calls, new_caller
-from shapelint_rules.causes.labels import at, line_of
-from shapelint_rules.causes.omissions import Omission, omission
-from shapelint_rules.causes.sides import Side, of_rank
+from shapelint.plugin import Label
+from shapelint.plugin.trace import Call, Clue, Effect, Link, Origin, Step, Stop, names_of
+from shapelint_rules.causes.calls import call_site, failing_calls, is_swapped
+from shapelint_rules.causes.labels import at, line_of, set_up
+from shapelint_rules.causes.omissions import Omission, missing_vmap, omission
+from shapelint_rules.causes.sides import Side
+from shapelint_rules.causes.trails import Trail
 
 _MAX_READS = 40
 
@@ -44,45 +24,9 @@ class Kind(Enum):
     CALL = auto()  # the array is passed to a call that fails, or to `init`
     VARIABLE = auto()  # the array is read where another one would fit
     TRANSFORM = auto()  # a `vmap` or a `scan` that took an axis away, or added one
-
-
-@dataclass(eq=False)
-class Trail:
-    """One side, with its slice."""
-
-    crash: Crash
-    side: Side
-    stops: list[Stop]
-    others: list[Trail] = field(default_factory=list)
-    change: Change | None = None  # how it differs from an earlier call that worked
-
-    @cached_property
-    def axes(self) -> set[tuple[Value, int | None]]:
-        return {(stop.value, stop.position) for stop in self.stops}
-
-    @cached_property
-    def working_lines(self) -> set[tuple[str, int]]:
-        """The lines that the array came through when it had the right shape."""
-        before = [self.change.before] if self.change else []
-        stories = [Story(value, axis) for value in before for axis in range(value.rank)]
-        sites = (s for each in stories for v in each.values for s in self.crash.graph.sites_like(v))
-        steps = (step for story in stories for step in story.steps)
-        return {line_of(site.span) for site in sites} | {line_of(step.span) for step in steps}
-
-    @cached_property
-    def last_chance(self) -> Span | None:
-        """The last `return` of the array in the shape that it began with: a step belongs there."""
-        graph = self.crash.graph
-        own = [s.value for s in self.stops if not (s.changes or s.detours or s.position is None)]
-        sites = (
-            s for value in own if value.shape == own[-1].shape for s in graph.sites_like(value)
-        )
-        spans = (site.span for site in sites if line_of(site.span) not in self.working_lines)
-        returned = [span for span in spans if names_of(graph).use_of(span) is Link.RETURNED]
-        # One array may be returned by a function, and then by its caller.
-        stacks = (stop.step.stack for stop in self.stops if stop.step and stop.step.stack)
-        callers = {line_of(span) for stack in stacks for span in stack.user_spans[1:]}
-        return max(returned, key=lambda span: line_of(span) in callers, default=None)
+    OBJECT = auto()  # an expression that held the object on the way, or the caller of the last
+    CALLEE = auto()  # the making of the function that is given the object
+    CLASS = auto()  # the definition of the object's class
 
 
 @dataclass(eq=False)
@@ -91,163 +35,122 @@ class Suspect:
     label: Label
     trail: Trail
     stop: Stop | None = None
+    step: Step | None = None  # what the line does to the array, or sets up
     clue: Clue | None = None
+    origin: Origin | None = None
     call: Call | None = None
     omission: Omission | None = None
     instead: str = ""  # the variable that would fit
-    is_telling: bool = (
-        False  # that variable is newer or unread, or the axis mapped is the wanted one
-    )
+    is_slip: bool = False  # it has a sign of one, such as a variable that is never read
 
+    @property
+    def side(self) -> Side:
+        return self.trail.side
 
-def trails_of(crash: Crash, sides: Sequence[Side]) -> list[Trail]:
-    """An argument whose rank is not what it was in an earlier call is a side too."""
-    changed = changes(crash)
-    init = next((side.init for side in sides if side.init), None)
-    sources = {source for side in sides if side.value for source in history(side.value, 2_000)}
-    reranked = [c for c in changed if c.now.rank != c.before.rank and c.now in sources]
-    for change in reranked[:1]:
-        sides = [*sides, of_rank(change.now, change.before.rank, change.before.shape)]
-        if init is not None and change.at_init:
-            sides += [of_rank(change.before, change.now.rank, change.now.shape)._replace(init=init)]
-    trails = [Trail(crash, side, list(_slice(crash, side))) for side in sides]
-    for trail in trails:
-        trail.others = [
-            t for t in trails if t is not trail and t.side.excess * trail.side.excess <= 0
-        ]
-        trail.change = next((change for change in changed if _touches(change, trail)), None)
-    return trails
+    @property
+    def flag(self) -> str:
+        return self.clue.holder.subject if self.clue and self.clue.holder.link is Link.FLAG else ""
 
-
-def _slice(crash: Crash, side: Side) -> Iterator[Stop]:
-    value = side.value
-    if value is None:
-        return
-    if side.wrong_dtype or not value.rank:
-        yield from slice_type(crash.graph, value, by_dtype=side.wrong_dtype)
-        return
-    axes = side.axes
-    if side.excess and axes:  # of two neighbours of one size, either may be the extra one
-        beside = (axes[0], axes[0] - 1)
-        axes = tuple(a for a in beside if a >= 0 and value.shape[a] == value.shape[axes[0]])
-    for axis in axes or reversed(range(value.rank)):
-        yield from slice_axis(crash.graph, Axis(value, axis), side.size)
-    if side.excess:  # a sample from a buffer takes its sizes from the indices, but not its rank
-        stops = slice_type(crash.graph, value, by_dtype=False)
-        yield from (stop for stop in stops if stop.step and stop.step.effect is Effect.CREATED)
-
-
-def _touches(change: Change, trail: Trail) -> bool:
-    now, before = change.now.shape, change.before.shape
-    axes = [axis for value, axis in trail.axes if value is change.now]
-    return not change.now.parameter and any(
-        len(now) != len(before) or (a is not None and now[a] != before[a]) for a in axes
-    )
+    @property
+    def code(self) -> str:
+        return self.trail.crash.graph.text(self.label.span)
 
 
 def suspects_of(trail: Trail) -> Iterator[Suspect]:
-    crash, side = trail.crash, trail.side
-    stack = side.asked_at or crash.stack
-    if side.number is not None and stack is not None and stack.span is not None:
-        clues = numbers_of(crash.graph).clues(stack.span, stack, side.number, side.size)
-        yield from _numbers(trail, None, clues)
-    calls = [side.init] if side.init else failing_calls(crash)
+    """Nearest first."""
+    yield from _numbers(trail, None, trail.clues)
     for index, stop in enumerate(trail.stops):
-        missing = omission(side, stop)
-        if stop.step is not None:
-            yield from _made(trail, stop, missing)
-        yield from _handed_on(trail, stop, missing, calls)
-        yield from _mapped(trail, stop)
-        if index < _MAX_READS:
-            yield from _mistaken(trail, stop)
-    if side.value is not None and not side.init:
-        yield from (Suspect(Kind.CALL, label, trail) for label in new_caller(crash.graph, crash))
+        yield from _made(trail, stop, stop.step) if stop.step else ()
+        if stop.value.parameter is None:
+            yield from _handed_on(trail, stop)
+            yield from _passed(trail, stop)
+        yield from _mistaken(trail, stop) if index < _MAX_READS else ()
+    yield from () if trail.side.value else _objects(trail)
 
 
-def _made(trail: Trail, stop: Stop, missing: Omission | None) -> Iterator[Suspect]:
-    step = stop.step
-    assert step is not None
-    is_plain = step.effect is Effect.KEPT and missing is not None
-    label = Label(step.span, missing.text(stop.value.shape)) if missing and is_plain else step.label
+def _objects(trail: Trail) -> Iterator[Suspect]:
+    for origin in trail.origins:
+        held = origin.held.replace("NoneType", "None")
+        is_plain = origin.keys or origin.link is Link.NOT_RETURNED or held == "?" or origin.arrays
+        label = Label(origin.span, origin.label.text + ("" if is_plain else f": `{held}`"))
+        if trail.side.held or origin.link is Link.STORED or not origin.arrays:
+            yield Suspect(Kind.OBJECT, label, trail, origin=origin)
+    for label in at(names_of(trail.crash.graph).class_named(trail.side.held), "this is its class"):
+        yield Suspect(Kind.CLASS, label, trail, is_slip="hashable static" in trail.crash.message)
+    yield from (Suspect(Kind.CALLEE, label, trail) for label in set_up(trail.crash))
+    for caller in trail.crash.callers[:1]:
+        yield Suspect(Kind.OBJECT, Label(caller, "called from here"), trail)
+
+
+def _made(trail: Trail, stop: Stop, step: Step) -> Iterator[Suspect]:
+    names, operation = names_of(trail.crash.graph), step.operation
+    label, missing = step.label, omission(trail.side, stop)
+    if missing and step.effect is Effect.KEPT:
+        label = Label(step.span, missing.text)
     if trail.side.excess > 0 and step.effect is Effect.ADDED:
         label = Label(step.span, f"the extra axis starts here: {step.change}")
-    yield Suspect(Kind.STEP, label, trail, stop, omission=missing)
-    for caller in step.stack.user_spans[1:2] if step.effect is Effect.LOADED and step.stack else ():
-        yield Suspect(Kind.STEP, Label(caller, "the load is asked for here"), trail, stop)
+    yield Suspect(Kind.STEP, label, trail, stop, step, omission=missing)
     yield from _numbers(trail, stop, stop.clues)
-    graph, operation = trail.crash.graph, step.operation
+    behind = []
+    if step.effect is Effect.LOADED and step.stack:
+        behind = [Label(span, "the load is asked for here") for span in step.stack.user_spans[1:2]]
     if step.effect is Effect.CREATED and not stop.clues:  # of a list, which grew elsewhere
-        for label in names_of(graph).definitions(step.span, step.stack)[:1]:
-            yield Suspect(Kind.STEP, label, trail, stop)
+        behind = names.definitions(step.span, step.stack)[:1]
+    yield from (Suspect(Kind.STEP, label, trail, stop, step) for label in behind)
     if step.effect is Effect.RESIZED and step.is_in_library:
         call = operation.call if operation else None
-        made = (call.made_at if call and call.span == step.span else None) or names_of(
-            graph
-        ).callee_definition(step.span)
-        for label in at(made, f"this layer turns {step.parts[0].size} into {step.axis.size}"):
-            yield Suspect(Kind.LAYER, label, trail, stop)
+        made = call.made_at if call and call.span == step.span else None
+        text = f"this layer turns {step.parts[0].size} into {step.axis.size}"
+        for label in at(made or names.callee_definition(step.span), text):
+            yield Suspect(Kind.LAYER, label, trail, stop, step)
     if operation is not None and operation.name == "stack-mapped":
-        for label in at(names_of(graph).callee_definition(step.span), "the axes are mapped here"):
-            yield Suspect(Kind.TRANSFORM, label, trail, stop, is_telling=trail.side.is_misplaced)
+        for label in at(names.callee_definition(step.span), "the axes are mapped here"):
+            yield Suspect(Kind.TRANSFORM, label, trail, stop, is_slip=trail.side.is_misplaced)
 
 
 def _numbers(trail: Trail, stop: Stop | None, clues: Sequence[Clue]) -> Iterator[Suspect]:
+    names, step = names_of(trail.crash.graph), stop.step if stop else None
     for clue in sorted(clues, key=lambda clue: not clue.term)[::-1]:  # where it is set comes first
-        if clue.left_out is not None and not trail.side.excess:
-            yield Suspect(Kind.NUMBER, clue.left_out, trail, stop, clue, is_telling=True)
-        names = names_of(trail.crash.graph)
-        instead = names.name_holding(clue.holder.place, clue.wanted) if clue.wanted else ""
+        for label in at(clue.left_out_at, f"{clue.holder.subject} is left to its default here"):
+            yield Suspect(Kind.NUMBER, label, trail, stop, step, is_slip=not trail.side.excess)
+        instead = names.name_holding(clue.holder, clue.wanted) if clue.wanted else ""
         label = clue.label
-        if stop and stop.step and line_of(label.span) == line_of(stop.step.span):
-            label = stop.step.label
-        yield Suspect(Kind.NUMBER, label, trail, stop, clue, instead=instead)
+        if step and line_of(step.span) == line_of(label.span):
+            label = step.label
+        yield Suspect(Kind.NUMBER, label, trail, stop, step, clue, instead=instead)
 
 
-def _handed_on(
-    trail: Trail, stop: Stop, missing: Omission | None, calls: Sequence[Call]
-) -> Iterator[Suspect]:
-    graph, value = trail.crash.graph, stop.value
-    for site in graph.sites_like(value) if value.parameter is None else ():
-        use = names_of(graph).use_of(site.span)
-        if use in (Link.RETURNED, Link.STORED, Link.ASSIGNED):
-            kind = Kind.RETURN if use is Link.RETURNED else Kind.STORE
-            text = f"`{value.type}` is {'returned' if kind is Kind.RETURN else 'kept'} here"
-            text = missing.text(value.shape) if missing else text
+def _handed_on(trail: Trail, stop: Stop) -> Iterator[Suspect]:
+    graph, missing = trail.crash.graph, omission(trail.side, stop)
+    for site in graph.sites_like(stop.value):
+        if (use := names_of(graph).use_of(site.span)) is not Link.PART:
+            kind, verb = (Kind.RETURN, "returned") if use is Link.RETURNED else (Kind.STORE, "kept")
+            text = missing.text if missing else f"`{stop.value.type}` is {verb} here"
             yield Suspect(kind, Label(site.span, text), trail, stop, omission=missing)
-    for call in calls if value.parameter is None else ():
-        names = [path[0] for path, given in call.inputs.items() if given is value]
-        if names and (span := call_site(call)):
-            text = f"`{names[0]}` gets `{value.type}` here"
-            label, is_swapped = Label(span, text), _is_swapped(graph, span, call, names[0])
-            if is_swapped:
-                label = Label(span, f"{text}, from a variable named after another parameter")
-            yield Suspect(Kind.CALL, label, trail, stop, call=call, is_telling=is_swapped)
 
 
-def _is_swapped(graph: Graph, span: Span, call: Call, parameter: str) -> bool:
-    """Whether the parameter got the variable that is named after another one, of another type."""
-    taken = {path[0]: value for path, value in call.inputs.items() if len(path) == 1}
-    sites = (graph.site_at(each.span) for each in origins_of(graph).operands(span, None))
-    given = [graph.text(site.span) for site in sites if site and site.values]
-    name = (
-        dict(zip(taken, given, strict=False)).get(parameter, "") if len(given) == len(taken) else ""
-    )
-    return name in taken and taken[name].type != taken[parameter].type
-
-
-def _mapped(trail: Trail, stop: Stop) -> Iterator[Suspect]:
-    """The transform that took an axis from the array, on its way into a failing call."""
-    value = stop.value
+def _passed(trail: Trail, stop: Stop) -> Iterator[Suspect]:
+    """The calls that were given the array, and the transform that took an axis from it for one."""
+    value, side = stop.value, trail.side
     link = value.producer.inputs if value.producer and value.producer.kind == "link" else []
     outer = next((each for each in (*value.passed, *link) if each.rank > value.rank), None)
-    if outer is None:
-        return
-    for call in [c for c in failing_calls(trail.crash) if value in c.inputs.values()][:1]:
-        if span := call_site(call):
+    for call in [side.init] if side.init else failing_calls(trail.crash):
+        name = next((path[0] for path, given in call.inputs.items() if given is value), None)
+        if name is None or (span := call_site(call)) is None:
+            continue
+        missing = missing_vmap(side, stop)
+        text = missing.text if missing else f"`{name}` gets `{value.type}` here"
+        is_slip = missing is not None and call.framework == "equinox"
+        if is_swapped(trail.crash, call, name):
+            text, is_slip = f"{text}, from a variable named after another parameter", True
+        label = Label(span, text)
+        yield Suspect(Kind.CALL, label, trail, stop, call=call, omission=missing, is_slip=is_slip)
+        if outer is not None:
             made = names_of(trail.crash.graph).callee_definition(span) or span
             label = Label(made, f"this maps over an axis of `{outer.type}`, leaving `{value.type}`")
             is_wanted = stop.wanted in set(outer.shape) - set(value.shape)
-            yield Suspect(Kind.TRANSFORM, label, trail, stop, is_telling=is_wanted)
+            yield Suspect(Kind.TRANSFORM, label, trail, stop, is_slip=is_wanted)
+            outer = None
 
 
 def _mistaken(trail: Trail, stop: Stop) -> Iterator[Suspect]:
@@ -256,17 +159,11 @@ def _mistaken(trail: Trail, stop: Stop) -> Iterator[Suspect]:
         return
     wanted = (*value.shape[: stop.position], stop.wanted, *value.shape[stop.position + 1 :])
     opposite = {other.side.value for other in trail.others}  # or `a - b` would become `a - a`
-    steps = [each.step for each in trail.stops if each.step]
-    stacks = filter(None, (trail.crash.stack, *(step.stack for step in steps)))
-    lines = {line_of(span) for stack in stacks for span in stack.user_spans}
-    for site in graph.sites_like(value):
-        for name, other, is_newer, is_unread in names_of(graph).neighbours(site.span):
-            fits = other.shape == wanted and is_float(other) == is_float(value)
-            if fits and other not in opposite and line_of(site.span) in lines:
-                text = (
-                    f"`{graph.text(site.span)}` is `{value.type}`, while `{name}` is `{other.type}`"
-                )
-                label, is_telling = Label(site.span, text), is_newer or is_unread
-                yield Suspect(
-                    Kind.VARIABLE, label, trail, stop, instead=name, is_telling=is_telling
-                )
+    reads = (site.span for site in graph.sites_like(value))
+    for read in (span for span in reads if line_of(span) in trail.lines):
+        for name, other, is_slip in names_of(graph).neighbours(read):
+            fits = other.shape == wanted and other.type.dtype[0] == value.type.dtype[0]
+            if fits and other not in opposite:
+                text = f"`{graph.text(read)}` is `{value.type}`, while `{name}` is `{other.type}`"
+                label = Label(read, text)
+                yield Suspect(Kind.VARIABLE, label, trail, stop, instead=name, is_slip=is_slip)

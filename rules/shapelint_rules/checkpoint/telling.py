@@ -36,6 +36,8 @@ _MAX_NOTES = 3  # further differences
 _EXISTS = re.compile(r"exists|is_?file|is_?dir|latest_|all_steps|glob|listdir")
 _RESUMES = re.compile(r"(load|restore)_or_|maybe_(load|restore)|^restore_checkpoint$")
 _CONVERT = "convert the checkpoint with `shapelint trace --convert-to`"
+# The file has the model's weights, laid out in another way.
+_MENDED_ON_LOADING = (Kind.DEVICE_AXIS, Kind.TRANSPOSED, Kind.SIZE_ONE_AXES)
 _HELP = {
     Kind.WRAPPED: "add or remove that level after loading",
     Kind.RENAMED: f"give the layers their stored names with `name=`, or {_CONVERT}",
@@ -86,14 +88,16 @@ def tell(graph: Graph, misfit: Misfit) -> Finding:
     first, load = misfit.differences[0], misfit.load
     in_code = _code_labels(graph, misfit)
     loaded = load_labels(graph, load) if load else []
-    labels = [*in_code[:1], *loaded, *in_code[1:]]
+    resumed = load is not None and _resumed_unasked(graph, load)
+    # The first label is where the help says to act.
+    ahead = 0 if resumed or first.kind in _MENDED_ON_LOADING else 1
+    labels = [*in_code[:ahead], *loaded, *in_code[ahead:]]
     if misfit.converted is not None:
         labels.insert(0, Label(misfit.converted, "the stored array gets this shape here"))
     if misfit.place is not None:
         labels.insert(0, Label(misfit.place, misfit.remark))
     primary, *causes = one_for_each_line(labels) or [Label(_anywhere(graph, misfit))]
     dropped = _dropped(misfit)
-    resumed = load is not None and _resumed_unasked(graph, load)
     fix = name_fix(graph, misfit)
     notes = [first.reason]
     if first.ambiguous:

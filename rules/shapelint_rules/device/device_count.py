@@ -31,8 +31,7 @@ with jax.sharding.Mesh(grid, ("data", "model")):
 
 from shapelint.plugin import Finding, Rule, Severity, Tier
 from shapelint.plugin.trace import Crash, Graph, machine_of, show_shape
-from shapelint_rules.causes.labels import chosen, finding
-from shapelint_rules.causes.ranking import blame
+from shapelint_rules.causes.blame import blame
 from shapelint_rules.causes.sides import Side
 from shapelint_rules.device.meshes import devices
 
@@ -46,15 +45,15 @@ def too_few_or_too_many(graph: Graph, crash: Crash) -> Finding | None:
     if shortage is None:
         return None
     available = devices(shortage.available)
-    causes = [label for size in shortage.shape if size > 1 for label in chosen(graph, crash, size)]
+    sizes = [Side(number=size) for size in shortage.shape if size > 1]
     if shortage.is_mesh:
         message = f"cannot arrange {available} as a mesh of `{show_shape(shortage.shape)}`"
         help = "derive one of its sizes from `jax.device_count()`"
-        return finding(crash, message, causes, help=help)
+        return blame(crash, message, sizes, help=help)
     rows = shortage.shape[0]
     help = "give the array a leading axis of `jax.local_device_count()`, with the batch after it"
     for mapped in machine.spread(crash).mapped[:1]:
         message = f"`pmap` needs {devices(rows)} for `{mapped.value.type}`, but has {available}"
         side = Side(mapped.value, (mapped.axis % mapped.value.rank,))
         return blame(crash, message, [side], help=help)
-    return finding(crash, f"cannot put {rows} shards on {available}", causes, help=help)
+    return blame(crash, f"cannot put {rows} shards on {available}", sizes, help=help)

@@ -31,9 +31,9 @@ print(predict(params, jnp.ones((4, 8, 3))).shape)
 from collections import Counter
 
 from shapelint.plugin import Finding, Rule, Severity, Tier
-from shapelint.plugin.trace import Crash, Graph, Mapped, Story, machine_of, names_of
-from shapelint_rules.causes.labels import at, finding, made_at
-from shapelint_rules.causes.ranking import causes_of
+from shapelint.plugin.trace import Crash, Graph, Mapped, machine_of
+from shapelint_rules.causes.blame import blame
+from shapelint_rules.causes.labels import made_at, set_up
 from shapelint_rules.causes.sides import Side
 from shapelint_rules.device.meshes import devices
 
@@ -46,7 +46,7 @@ _REPLICATE = "replicate it, as `flax.jax_utils.replicate` does, or give it `in_a
 def not_one_row_each(graph: Graph, crash: Crash) -> Finding | None:
     spread = machine_of(graph).spread(crash)
     sizes = Counter(mapped.size for mapped in spread.mapped)
-    if crash.span is None or (len(sizes) < 2 and None not in sizes):
+    if len(sizes) < 2 and None not in sizes:
         return None
     rows = spread.devices if spread.devices in sizes else _rows_meant(spread.mapped, spread.devices)
     misfits = [mapped for mapped in spread.mapped if mapped.size != rows]
@@ -54,18 +54,16 @@ def not_one_row_each(graph: Graph, crash: Crash) -> Finding | None:
     siblings = [mapped for mapped in spread.mapped if mapped.argument == odd.argument]
     is_state = any(mapped.value.parameter or mapped.size is None for mapped in siblings)
     is_state = is_state or len({mapped.size for mapped in siblings}) > 1
-    defined = names_of(graph).callee_definition(crash.span)
-    story = Story(odd.value, odd.axis) if odd.size is not None else None
-    side = story and Side(odd.value, (story.axis.position,), rows)
-    causes = causes_of(crash, side) if side else made_at(odd.value)[:2]
-    return finding(
+    has_axis = odd.size is not None
+    return blame(
         crash,
         f"`pmap` maps `{odd.argument}` over {devices(rows)}, "
         f"but it is not {'replicated' if is_state else 'split among them'}",
-        [*at(defined, "`pmap` is told here which axes to map"), *causes],
+        [Side(odd.value, (odd.axis % odd.value.rank,), rows)] if has_axis else [],
+        first=set_up(crash, "`pmap` is told here which axes to map"),
+        last=made_at(odd.value)[:2],
         here=f"`{odd.value.type}` has no axis {odd.axis} of size {rows}",
         help=_REPLICATE if is_state else f"reshape it to `[{rows},-1,...]`; or {_REPLICATE}",
-        flow=story.flow if story else (),
     )
 
 

@@ -31,7 +31,7 @@ print(jax.pmap(jnp.sum)(shares).shape)
 
 import math
 import re
-from itertools import chain, zip_longest
+from itertools import chain
 
 from shapelint.plugin import Finding, Rule, Severity, Span, Tier
 from shapelint.plugin.trace import (
@@ -39,7 +39,6 @@ from shapelint.plugin.trace import (
     Graph,
     Site,
     Split,
-    Story,
     Value,
     machine_of,
     names_of,
@@ -47,9 +46,9 @@ from shapelint.plugin.trace import (
     show_shape,
     sizes_in,
 )
-from shapelint_rules.causes.labels import chosen, contains, finding
+from shapelint_rules.causes.blame import blame
+from shapelint_rules.causes.labels import contains
 from shapelint_rules.causes.operands import arrays_in
-from shapelint_rules.causes.ranking import blame, causes_of
 from shapelint_rules.causes.sides import Side
 from shapelint_rules.device.meshes import devices, is_device_count, mesh_labels, show_axes
 
@@ -67,18 +66,15 @@ def over_a_mesh(graph: Graph, crash: Crash) -> Finding | None:
         return None
     size, ways = split.shape[split.axis], math.prod(split.over.values())
     value = split.value or _array_of(graph, crash, split)
-    story = Story(value, split.axis) if value else None
     mesh = next((m for m in machine.meshes if split.over.items() <= m.axes.items()), None)
-    of_mesh = mesh_labels(graph, mesh, max(split.over.values()))
-    of_size = causes_of(crash, Side(value, (split.axis,))) if value else chosen(graph, crash, size)
-    return finding(
+    return blame(
         crash,
         f"axis {split.axis} of `{value.type if value else show_shape(split.shape)}` "
         f"does not divide among {devices(ways)}",
-        filter(None, chain(*zip_longest(of_size, of_mesh))),
+        [Side(value, (split.axis,)) if value else Side(number=size)],
+        second=mesh_labels(graph, mesh, max(split.over.values()))[:1],
         here=f"{size} is split over the mesh's `{show_axes(split.over)}`",
         help=f"{_pad(size, ways)}, split another axis, or reshape the mesh",
-        flow=story.flow if story else (),
     )
 
 
@@ -114,10 +110,10 @@ def by_the_programs_own_check(graph: Graph, crash: Crash) -> Finding | None:
         return None
     size = dividend.numbers[0]
     clues = numbers_of(graph).trail(test, crash.stack, size)
-    return finding(
+    return blame(
         crash,
         f"`{graph.text(dividend.span)}` is {size}, which does not divide among {devices(count)}",
-        [clue.label for clue in reversed(clues)],
+        first=[clue.label for clue in reversed(clues)],
         span=test,
         help=f"make it a multiple of {count}",
     )
@@ -139,7 +135,7 @@ def _innermost_array(graph: Graph, crash: Crash) -> Value | None:
     frame = next((frame for frame in crash.frames if frame.frame is crash.caller), None)
     if not crash.operands and frame and frame.frame.owner != "user" and frame.arrays:
         return next(iter(frame.arrays.values()))
-    return next(iter(arrays_in(graph, crash)), None)
+    return next(iter(arrays_in(crash)), None)
 
 
 def _dividend(graph: Graph, test: Span, count: int) -> Site | None:

@@ -32,8 +32,9 @@ import re
 
 from shapelint.plugin import Finding, Rule, Severity, Tier
 from shapelint.plugin.trace import Crash, Graph, machine_of, names_of
-from shapelint_rules.causes.earlier import new_caller
-from shapelint_rules.causes.labels import at, chosen, finding
+from shapelint_rules.causes.blame import blame
+from shapelint_rules.causes.labels import at
+from shapelint_rules.causes.sides import Side
 from shapelint_rules.device.meshes import mesh_labels
 
 RULE = Rule("unknown-mesh-axis", Severity.ERROR, __doc__)
@@ -51,19 +52,15 @@ def unknown_name(graph: Graph, crash: Crash) -> Finding | None:
     if not known and any(operation.kind == "input" for operation in graph.operations):
         return None  # a model entry is traced without the `pmap` that its users put around it
     mesh = next((mesh for mesh in machine.meshes if list(mesh.axes) == known), None)
-    callers = crash.stack.user_spans if crash.stack else []
+    callers = [crash.here, *crash.callers]
     defined = next(filter(None, map(names_of(graph).callee_definition, callers[::-1])), None)
     names = ", ".join(f"`{axis}`" for axis in known)
-    causes = [
-        *at(defined, "the mapped function is set up here"),
-        *mesh_labels(graph, mesh),
-        *new_caller(graph, crash),
-        *chosen(graph, crash, name),
-    ]
-    return finding(
+    causes = [*at(defined, "the mapped function is set up here"), *mesh_labels(graph, mesh)]
+    return blame(
         crash,
         f"there is no axis named `{name}`" + (f", only {names}" if known else " here"),
-        causes,
+        [Side(number=name)],
+        first=causes,
         help="use one name in both places"
         if known
         else f'call this under `shard_map`, or under `pmap` or `vmap` with `axis_name="{name}"`',

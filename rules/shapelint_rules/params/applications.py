@@ -2,18 +2,17 @@
 
 import re
 
-from shapelint.plugin import Label, Span
-from shapelint.plugin.trace import Call, Crash, Graph, Parameter, names_of, origins_of
-from shapelint_rules.causes.labels import at, contains, line_of
-from shapelint_rules.causes.objects import object_causes
+from shapelint.plugin import Finding, Label
+from shapelint.plugin.trace import Call, Crash, Graph, Parameter, names_of
+from shapelint_rules.causes.blame import blame
+from shapelint_rules.causes.labels import at
+from shapelint_rules.causes.objects import given_to
 
 _TRANSFORM = re.compile(r"(jit|[vp]map|scan|remat|checkpoint)\(")
 
 
-def init_for(graph: Graph, application: Call | None) -> Call | None:
+def init_for(graph: Graph, application: Call) -> Call | None:
     """The latest `init` that made most of the variables which `application` was given."""
-    if application is None:
-        return None
     inits = [call for call in graph.calls[: application.index] if call.kind == "init"]
     inits = [call for call in inits if call.framework == application.framework and not call.error]
     given = {(path[-2:], value.shape) for path, value in application.variables.items()}
@@ -29,32 +28,27 @@ def created_in(graph: Graph, application: Call | None) -> list[Parameter]:
     return [p for p in graph.parameters if p.created and p.call.application is application]
 
 
-def applied_here(crash: Crash, text: str) -> list[Label]:
+def built_apart(application: Call, init: Call) -> list[Label]:
+    """If the model gets the features that it got at init, it is the model that differs."""
+    now, before = ([v.shape[1:] for v in call.inputs.values()] for call in (application, init))
+    text = "the model that is applied is built here, apart from the one initialised"
+    return at(application.made_at, text) * (now == before and application.made_at != init.made_at)
+
+
+def blame_arguments(
+    crash: Crash, message: str, text: str, help: str = "", at_init: str = ""
+) -> Finding:
+    """The failing `apply` is given the wrong variables or streams, as `text` says at its line."""
     application = crash.application
-    return at(application.span if application else None, text)
+    assert application is not None
+    init = init_for(crash.graph, application) if at_init else None
+    first, last = at(application.span, text), at(init.span if init else None, at_init)
+    return blame(crash, message, given_to(crash, application), first=first, last=last, help=help)
 
 
-def given_to_it(graph: Graph, crash: Crash, through: Span | None = None) -> list[Label]:
-    """Where the variables and the random streams of the failing `apply` were put together.
-
-    With `through`, only the lines that took what that line made, the earliest first.
-    """
-    application = crash.application
-    if application is None or application.span is None:
-        return []
-    finder = origins_of(graph)
-    operands = finder.operands(application.span, application.stack)
-    given = [each for each in operands if each.span.column > application.span.column]
-    if through is None:
-        return object_causes(crash, [(operand, "") for operand in given[:1] + given[-1:]])
-    behind = [origin for operand in given[:1] for origin, _ in finder.slice(operand)]
-    reaching = (o for o in behind if any(contains(e.span, through) for e, _ in finder.slice(o)))
-    return [each.label for each in reaching if line_of(each.span) != line_of(through)][::-1]
-
-
-def transforms_around(graph: Graph, crash: Crash, text: str) -> list[Label]:
+def transforms_around(crash: Crash, text: str) -> list[Label]:
     """Where the functions and classes on the way to the crash were transformed."""
-    spans = crash.stack.user_spans if crash.stack else []
+    graph = crash.graph
     built = [call.made_at for call in reversed(crash.calls) if call.made_at]
-    defined = filter(None, map(names_of(graph).callee_definition, (*spans, *built)))
-    return [Label(span, text) for span in defined if _TRANSFORM.search(graph.text(span))]
+    defined = map(names_of(graph).callee_definition, (crash.here, *crash.callers, *built))
+    return [Label(span, text) for span in defined if span and _TRANSFORM.search(graph.text(span))]

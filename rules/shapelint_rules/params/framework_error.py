@@ -36,13 +36,13 @@ print(clip(jnp.float32(1)))
 
 import re
 
-from shapelint.plugin import Finding, Label, Lead, Rule, Severity, Tier
-from shapelint.plugin.trace import Crash, Graph, names_of
-from shapelint_rules.causes.earlier import new_caller
-from shapelint_rules.causes.labels import finding
-from shapelint_rules.causes.objects import object_causes, set_up
+from shapelint.plugin import Finding, Rule, Severity, Tier
+from shapelint.plugin.trace import Crash, Graph
+from shapelint_rules.causes.blame import blame
+from shapelint_rules.causes.labels import at
+from shapelint_rules.causes.objects import wrong_objects
 from shapelint_rules.causes.tracers import traced_causes
-from shapelint_rules.params.applications import applied_here, transforms_around
+from shapelint_rules.params.applications import transforms_around
 
 RULE = Rule("framework-error", Severity.ERROR, __doc__)
 
@@ -64,20 +64,10 @@ def own_error(graph: Graph, crash: Crash) -> Finding | None:
     no_array = crash.in_jax and crash.raised("TypeError") and _NO_ARRAY.search(crash.message)
     if not (refused or no_array or crash.raised(*_OWN_CLASSES)):
         return None
-    callers = [Label(span, "called from here") for span in crash.stack.user_spans[1:2]]
     sentence = re.split(r"\.\s|\(https?:", crash.headline)[0].strip(" .")[:200]
     sentence = re.sub(r"<function (?:\S+\.)?(\S+) at 0x\w+>", r"`\1`", sentence)
-    assert crash.span is not None
-    is_traced = crash.raised("_JAXErrorMixin")
-    traced = transforms_around(graph, crash, "its arguments are traced from here on")
-    causes: list[Label | Lead] = [
-        *((*traced_causes(crash), *traced[:1]) if is_traced else ()),
-        *(object_causes(crash)[:1] if no_array and not set_up(crash) else ()),
-        *set_up(crash),
-        *new_caller(graph, crash),
-        *applied_here(crash, "in this call"),
-        *object_causes(crash)[:2],
-        *callers,
-        *names_of(graph).definitions(crash.span, crash.stack),
-    ]
-    return finding(crash, f"{crash.classes[0]}: {sentence}", causes)
+    around = transforms_around(crash, "its arguments are traced from here on")
+    traced = [*traced_causes(crash), *around[:1]] if crash.raised("_JAXErrorMixin") else []
+    applied = at(crash.application.span if crash.application else None, "in this call")
+    message = f"{crash.classes[0]}: {sentence}"
+    return blame(crash, message, wrong_objects(crash), first=[*traced, *applied])

@@ -30,7 +30,8 @@ print(model.init(jax.random.key(0), jnp.ones((2, 4))))
 
 from shapelint.plugin import Finding, Rule, Severity, Tier
 from shapelint.plugin.trace import Crash, Graph
-from shapelint_rules.causes.labels import at, finding
+from shapelint_rules.causes.blame import blame
+from shapelint_rules.causes.labels import at
 
 RULE = Rule("haiku-state", Severity.ERROR, __doc__, any_shapes=True)
 
@@ -42,12 +43,9 @@ def state_without_a_carrier(graph: Graph, crash: Crash) -> Finding | None:
     if crash.raised("TypeError"):  # a wrong argument, whose message has state as a guess
         return None
     latest = [call for call in crash.earlier_calls if call.kind in ("init", "apply")][-1:]
-    state = [
-        p for p in graph.parameters if p.collection == "state" and p.call.application in latest
-    ]
-    causes = [
-        label for call in latest for label in at(call.made_at, "plain `transform` drops state")
-    ]
+    made = (p for p in graph.parameters if p.call.application in latest)
+    state = [parameter for parameter in made if parameter.collection == "state"]
+    causes = [c for call in latest for c in at(call.made_at, "plain `transform` drops state")]
     causes += [label for p in state[:1] for label in at(p.span, f"`{p.name}` is state")]
     message = "this function has state, which `hk.transform` cannot carry"
-    return finding(crash, message, causes, help="use `hk.transform_with_state`")
+    return blame(crash, message, first=causes, help="use `hk.transform_with_state`")

@@ -30,21 +30,17 @@ print(model.apply(variables, jnp.ones((2, 4)), mutable=["batch_stats"]))
 
 from shapelint.plugin import Finding, Rule, Severity, Tier
 from shapelint.plugin.trace import Crash, Graph
-from shapelint_rules.causes.labels import finding
-from shapelint_rules.params.applications import applied_here
+from shapelint_rules.params.applications import blame_arguments
 
 RULE = Rule("immutable-collection", Severity.ERROR, __doc__, any_shapes=True)
 
 
 @RULE.on_crash(Tier.VARIABLES)
 def not_mutable(graph: Graph, crash: Crash) -> Finding | None:
-    if not crash.raised("ModifyScopeVariableError"):
+    if not crash.raised("ModifyScopeVariableError") or crash.application is None:
         return None
     writing = crash.frame("put_variable")
     collection = writing.settings.get("col", "...") if writing else "..."
-    return finding(
-        crash,
-        f"this updates `{collection}`, which is not mutable",
-        applied_here(crash, f"`mutable` does not name `{collection}` here"),
-        help=f'pass `mutable=["{collection}"]` and keep the updates, or run in evaluation mode',
-    )
+    message = f"this updates `{collection}`, which is not mutable"
+    help = f'pass `mutable=["{collection}"]` and keep the updates, or run in evaluation mode'
+    return blame_arguments(crash, message, f"`mutable` does not name `{collection}` here", help)

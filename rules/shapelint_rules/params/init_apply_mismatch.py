@@ -33,25 +33,13 @@ print(model.apply(variables, batch).shape)
 
 from itertools import chain
 
-from shapelint.plugin import Finding, Label, Rule, Severity, Tier
-from shapelint.plugin.trace import (
-    Call,
-    Crash,
-    Effect,
-    Graph,
-    Parameter,
-    Shape,
-    Story,
-    Value,
-    history,
-    names_of,
-    numbers_of,
-    show_shape,
-)
-from shapelint_rules.causes.labels import at, finding
-from shapelint_rules.causes.ranking import blame, causes_of
+from shapelint.plugin import Finding, Rule, Severity, Tier
+from shapelint.plugin.trace import Crash, Effect, Graph, Parameter, Story, history, show_shape
+from shapelint_rules.causes.blame import blame
+from shapelint_rules.causes.labels import at
+from shapelint_rules.causes.objects import given_to
 from shapelint_rules.causes.sides import Side, of_rank, unequal_axes
-from shapelint_rules.params.applications import applied_here, created_in, given_to_it, init_for
+from shapelint_rules.params.applications import blame_arguments, built_apart, created_in, init_for
 from shapelint_rules.params.renumbering import renumbered
 
 RULE = Rule("init-apply-mismatch", Severity.ERROR, __doc__)
@@ -59,143 +47,73 @@ RULE = Rule("init-apply-mismatch", Severity.ERROR, __doc__)
 
 @RULE.on_crash(Tier.VARIABLES)
 def other_shape(graph: Graph, crash: Crash) -> Finding | None:
-    asked = crash.parameter
-    if asked is None or asked.value is None or asked.wanted in (None, asked.value.shape):
+    asked, application = crash.parameter, crash.application
+    if asked is None or asked.value is None or application is None:
         return None
-    stored, wanted = asked.value, asked.wanted or ()
-    application = crash.application
-    init = (
-        application if application and application.kind == "init" else init_for(graph, application)
-    )
-    made = next((p for p in created_in(graph, init) if p.path == asked.path), None)
+    stored, wanted = asked.value, asked.wanted
+    if wanted is None or wanted == stored.shape:
+        return None
     message = f"`{asked.name}` is `{show_shape(stored.shape)}`"
     message += f", but this call needs `{show_shape(wanted)}`"
-    if made is None or made.value is None or made.value.shape != stored.shape:
-        return _changed_since_init(graph, crash, message, asked, stored)
+    init = application if application.kind == "init" else init_for(graph, application)
+    made = next((p for p in created_in(graph, init) if p.path == asked.path), None)
+    pairs = enumerate(zip(wanted, stored.shape, strict=False))
+    axes = tuple(axis for axis, (size, stored_size) in pairs if size != stored_size)
+    now = _sizing_input(graph, asked, axes)
+    if init is None or made is None or made.wanted != stored.shape:  # it has changed since
+        side = Side(stored, axes[:1], wanted[axes[0]] if axes else None, like=wanted)
+        side = side if stored.rank == len(wanted) else of_rank(stored, len(wanted), wanted)
+        sides = [side, *([Side(now.axis.value, (now.axis.position,))] if now and not made else ())]
+        help = "index the leading axis away, or map over it" * (stored.shape[1:] == wanted)
+        last = at(application.span, "these variables are applied")
+        return blame(crash, message, sides, last=last, help=help)
     if init is application:
-        causes = at(made.span, f"the same parameter is made here, as `{made.value.type}`")
-        return finding(crash, message, causes, help="give each use a layer of its own")
-    assert init is not None
-    if shifted := renumbered(graph, crash, init):
-        return finding(crash, message, shifted, help="give these layers a `name=`")
-    now = _sizing_input(graph, asked.call, wanted, stored.shape)
-    before = _sizing_input(graph, made.call, stored.shape, wanted)
-    settings = _other_settings(asked, made)
-    if now is None or before is None or _is_chosen(graph, settings[0]):
-        causes = [*causes_of(crash, *settings), *given_to_it(graph, crash)]
-        return finding(crash, message, [*causes, *at(init.span, "the parameters are made here")])
-    return _other_input(graph, crash, message, init, now, before)
-
-
-def _other_input(
-    graph: Graph, crash: Crash, message: str, init: Call, now: Story, before: Story
-) -> Finding:
-    applied = unequal_axes(now.axis, before.axis)
-    return blame(
-        crash,
-        message,
-        [applied[0], applied[1]._replace(init=init)],
-        first=[*_of_another_model(graph, crash, init), *_built_apart(graph, crash, init)],
-        last=at(crash.calls[-1].made_at if crash.calls else None, "the layer is built here"),
-        here=f"gets `{now.axis.value.type}`, and got `{before.axis.value.type}` at init",
-        notes=[f"{_account(before, 'was')} at init, and {_account(now, 'is')} now"],
-        help="initialise with an input of the same layout and features as the data",
-    )
-
-
-def _of_another_model(graph: Graph, crash: Crash, init: Call) -> list[Label]:
-    """Where the parameters were handed over, if the model that is applied has some of its own."""
-    name = crash.application.name if crash.application else init.name
-    has_own = any((call.kind, call.name) == ("init", name) for call in crash.earlier_calls)
-    if name == init.name or not has_own:
-        return []
-    text = f"these parameters are those of `{init.name}`, not of `{name}`"
-    given = given_to_it(graph, crash, through=init.span)
-    return [*(Label(each.span, text) for each in given[:1]), *at(init.span, "they are made here")]
-
-
-def _built_apart(graph: Graph, crash: Crash, init: Call) -> list[Label]:
-    """If the model's inputs have the features that they had at init, the model itself differs."""
-    application = crash.application
-    if application is None or application.made_at == init.made_at:
-        return []
-    now, before = ([v.shape[1:] for v in call.inputs.values()] for call in (application, init))
-    if now != before or application.made_at is None:
-        return []
-    text = "the model that is applied is built here, apart from the one initialised"
-    given, given_at_init = (
-        names_of(graph).definitions(call.made_at, call.made) if call.made_at else []
-        for call in (application, init)
-    )
-    known = {label.span for label in given_at_init}
-    return [Label(application.made_at, text), *[c for c in given if c.span not in known][:1]]
+        causes = at(made.span, f"the same parameter is made here, as `{stored.type}`")
+        return blame(crash, message, first=causes, help="give each use a layer of its own")
+    if shifted := renumbered(crash, message, init):
+        return shifted
+    inits = [call.name for call in crash.earlier_calls if call.kind == "init"]
+    if application.name != init.name and application.name in inits:
+        text = f"these parameters are those of `{init.name}`, not of `{application.name}`"
+        return blame_arguments(crash, message, text, at_init="they are made here")
+    if now and (before := _sizing_input(graph, made, axes)):
+        applied, example = unequal_axes(now.axis, before.axis)
+        return blame(
+            crash,
+            message,
+            [applied, example._replace(init=init)],
+            first=built_apart(application, init),
+            last=at(asked.call.made_at, "the layer is built here"),
+            here=f"gets `{now.axis.value.type}`, and got `{before.axis.value.type}` at init",
+            notes=[f"{_account(before, 'was')} at init, and {_account(now, 'is')} now"],
+            help="initialise with an input of the same layout and features as the data",
+        )
+    sides = given_to(crash, application)
+    for axis in axes[:1]:  # the layer itself was built with another size
+        sides += [Side(size=stored.shape[axis], number=wanted[axis], asked_at=asked.chosen_at)]
+        sides += [Side(size=wanted[axis], number=stored.shape[axis], asked_at=made.chosen_at)]
+    return blame(crash, message, sides, last=at(init.span, "the parameters are made here"))
 
 
 def _account(story: Story, verb: str) -> str:
     origin = story.origin
     sign = {Effect.JOINED: " + ", Effect.MERGED: " * "}.get(origin.effect) if origin else None
     if origin is None or sign is None:
-        return f"{story.size} {verb} axis {story.axis.position} of `{story.axis.value.type}`"
-    return f"{story.size} {verb} {sign.join(str(part.size) for part in origin.parts[:6])}"
+        return f"{story.axis.size} {verb} axis {story.axis.position} of `{story.axis.value.type}`"
+    return f"{story.axis.size} {verb} {sign.join(str(part.size) for part in origin.parts[:6])}"
 
 
-def _sizing_input(graph: Graph, call: Call, shape: Shape, other: Shape) -> Story | None:
-    """The axis of the layer's input that gave `shape` a size which `other` lacks.
+def _sizing_input(graph: Graph, parameter: Parameter, axes: tuple[int, ...]) -> Story | None:
+    """The axis of the layer's input that gave the parameter the size of one of these axes.
 
     A parameter such as a table of positions is sized by what the module made of its input.
     """
-    pairs = zip(reversed(shape), reversed(other), strict=False)
-    sizes = [size for size, other_size in pairs if size != other_size] or list(shape)
-    inputs = set(call.inputs.values())
+    sizes = [size for axis, size in enumerate(parameter.wanted or ()) if axis in axes or not axes]
+    call, inputs = parameter.call, set(parameter.call.inputs.values())
     own = (op for op in graph.operations[call.position :] if op.call is call and op.kind == "jax")
     made = (value for op in own for value in op.outputs if not inputs.isdisjoint(history(value)))
-    for value in chain(call.inputs.values(), made):
+    for value in chain(call.inputs.values(), made if parameter.is_declared_by_user else ()):
         for axis in reversed(range(value.rank)):
             if value.shape[axis] in sizes:
                 return Story(value, axis)
     return None
-
-
-def _other_settings(asked: Parameter, made: Parameter) -> list[Side]:
-    """The layer itself was built with another size."""
-    pairs = zip(asked.wanted or (), made.wanted or (), strict=False)
-    now, before = next(((a, b) for a, b in pairs if a != b), (None, None))
-    return [
-        Side(None, size=before, number=now, asked_at=asked.chosen_at),
-        Side(None, size=now, number=before, asked_at=made.chosen_at),
-    ]
-
-
-def _is_chosen(graph: Graph, side: Side) -> bool:
-    """Whether the layer is given the size as a number, and does not take it from an array."""
-    stack = side.asked_at
-    clues = numbers_of(graph).clues(stack.span, stack, side.number) if stack and stack.span else []
-    return len(clues) > 1 and not any(clue.term or clue.measures for clue in clues)
-
-
-def _changed_since_init(
-    graph: Graph, crash: Crash, message: str, asked: Parameter, stored: Value
-) -> Finding:
-    """The stored array is not as any `init` made it."""
-    wanted, help = asked.wanted or (), ""
-    axes = tuple(a for a, size in enumerate(wanted[: stored.rank]) if size != stored.shape[a])
-    side = Side(stored, axes, wanted[axes[0]] if len(axes) == 1 else None, like=wanted)
-    if stored.rank != len(wanted):
-        side = of_rank(stored, len(wanted), wanted)
-        help = "index the leading axis away, or map over it" * (side.axes[:1] == (0,))
-    now = _sizing_input(graph, asked.call, wanted, stored.shape)
-    applied = applied_here(crash, "these variables are applied")
-    sides = [side, *([Side(now.axis.value, (now.axis.position,))] if now else ())]
-    return blame(crash, message, sides, first=[*_reshaped(stored), *applied], help=help)
-
-
-def _reshaped(stored: Value) -> list[Label]:
-    """The lines that gave the stored array its shape."""
-    labels = []
-    for axis in range(stored.rank):
-        for hop in Story(stored, axis).hops:
-            span = hop.operation.span if hop.operation else None
-            if span and [source.value.shape for source in hop.sources] != [hop.axis.value.shape]:
-                labels.append(Label(span, f"`{hop.axis.value.type}` is made here"))
-                break
-    return labels

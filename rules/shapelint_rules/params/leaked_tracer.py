@@ -45,11 +45,10 @@ print(model.apply(params, None, jnp.ones((5, 3))))
 ```
 """
 
-from itertools import pairwise
-
 from shapelint.plugin import Finding, Label, Rule, Severity, Span, Tier
-from shapelint.plugin.trace import Crash, Frame, Graph, Parameter
-from shapelint_rules.causes.labels import at, finding, made_at
+from shapelint.plugin.trace import Crash, Graph, Parameter
+from shapelint_rules.causes.blame import blame
+from shapelint_rules.causes.labels import at, made_at
 from shapelint_rules.causes.tracers import leak_causes
 
 RULE = Rule("leaked-tracer", Severity.ERROR, __doc__, any_shapes=True)
@@ -61,15 +60,13 @@ def escaped(graph: Graph, crash: Crash) -> Finding | None:
         return None
     for parameter in graph.parameters:
         if parameter.created and (transform := _raw_transform(parameter)):
-            return finding(
-                crash,
-                f"`{parameter.name}` was made inside a JAX transform, and has leaked from it",
-                [Label(transform, "this transform"), *at(parameter.span, "it is made here")],
-                help="use the framework's own transform, such as `nn.scan` or `hk.scan`",
-            )
+            message = f"`{parameter.name}` was made inside a JAX transform, and has leaked from it"
+            causes = [Label(transform, "this transform"), *at(parameter.span, "it is made here")]
+            help = "use the framework's own transform, such as `nn.scan` or `hk.scan`"
+            return blame(crash, message, first=causes, help=help)
     causes = leak_causes(crash) or [c for value in crash.operands[:3] for c in made_at(value)[:1]]
     message = "a value from inside a JAX transform is used after the transform has ended"
-    return finding(crash, message, causes, help="return the value instead of storing it")
+    return blame(crash, message, first=causes, help="return the value instead of storing it")
 
 
 def _raw_transform(parameter: Parameter) -> Span | None:
@@ -77,16 +74,11 @@ def _raw_transform(parameter: Parameter) -> Span | None:
     application = parameter.call.application
     if parameter.stack is None or application is None or application.stack is None:
         return None
-    outside = set(application.stack.user_spans)
-    for callee, caller in pairwise(parameter.stack.outward()):
-        if caller.owner == "user" and caller.span in outside:
+    frames = list(parameter.stack.outward())
+    # Flax's methods borrow a wrapper from JAX, so it takes a second frame of JAX's to tell.
+    for inner, callee, caller in zip(frames, frames[1:], frames[2:], strict=False):
+        if caller.owner == "user" and caller.span in application.stack.user_spans:
             break
-        if caller.owner == "user" and callee.owner == "jax" and _transforms(callee, parameter):
+        if (inner.owner, callee.owner, caller.owner) == ("jax", "jax", "user"):
             return caller.span
     return None
-
-
-def _transforms(entry: Frame, parameter: Parameter) -> bool:
-    """Flax's methods borrow a wrapper from JAX, so it takes a second frame of JAX's to tell."""
-    frames = parameter.stack.outward() if parameter.stack else ()
-    return any(frame.caller is entry and frame.owner == "jax" for frame in frames)

@@ -30,8 +30,7 @@ print(model.apply(variables, jnp.ones((2, 4))))
 
 from shapelint.plugin import Finding, Rule, Severity, Tier
 from shapelint.plugin.trace import Crash, Graph
-from shapelint_rules.causes.labels import at, finding
-from shapelint_rules.params.applications import applied_here, created_in, given_to_it, init_for
+from shapelint_rules.params.applications import blame_arguments, created_in, init_for
 
 RULE = Rule("missing-collection", Severity.ERROR, __doc__, any_shapes=True)
 
@@ -48,13 +47,8 @@ def not_passed(graph: Graph, crash: Crash) -> Finding | None:
     if init and not any(made.collection == asked.collection for made in created_in(graph, init)):
         return None  # init never made it, which is another fault
     passed = f"only `{'`, `'.join(given[:4])}`" if given else "no variables"
-    return finding(
-        crash,
-        f"`{asked.name}` needs the collection `{asked.collection}`, which apply was not given",
-        [
-            *applied_here(crash, f"this passes {passed}"),
-            *given_to_it(graph, crash)[:1],
-            *at(init.span if init else None, f"init returned `{asked.collection}` here"),
-        ],
-        help=f"keep `{asked.collection}` from init, and pass it to apply",
-    )
+    name = f"`{asked.collection}`"
+    message = f"`{asked.name}` needs the collection {name}, which apply was not given"
+    help = f"keep {name} from init, and pass it to apply"
+    at_init = f"init returned {name} here"
+    return blame_arguments(crash, message, f"this passes {passed}", help, at_init)

@@ -30,8 +30,7 @@ print(model.apply({"params": params}, jnp.ones(3)))
 
 from shapelint.plugin import Finding, Rule, Severity, Tier
 from shapelint.plugin.trace import Crash, Graph
-from shapelint_rules.causes.labels import at, finding
-from shapelint_rules.params.applications import applied_here, given_to_it, init_for
+from shapelint_rules.params.applications import blame_arguments
 
 RULE = Rule("params-level", Severity.ERROR, __doc__, any_shapes=True)
 
@@ -43,29 +42,16 @@ def wrong_depth(graph: Graph, crash: Crash) -> Finding | None:
         return None
     paths = {"/".join(path) for path in application.variables}
     missing = asked.name if asked is not None and asked.value is None else None
-    init = init_for(graph, application)
-    given = given_to_it(graph, crash)
-    initialised = init.span if init else None
-    if (
-        crash.raised("ApplyScopeInvalidVariablesStructureError")
-        or f"params/params/{missing}" in paths
-    ):
-        causes = at(initialised, "what init returns has a `params` level already")
-        return finding(
+    is_doubled = f"params/params/{missing}" in paths
+    if is_doubled or crash.raised("ApplyScopeInvalidVariablesStructureError"):
+        return blame_arguments(
             crash,
             "the variables are wrapped in `params` twice",
-            [*causes, *applied_here(crash, "it gets `params/params/...` here"), *given],
+            "it gets `params/params/...` here",
             help="pass what init returned as it is, or take its `params` first",
+            at_init="what init returns has a `params` level already",
         )
     if missing in paths and not any(path.startswith("params/") for path in paths):
-        return finding(
-            crash,
-            "the variables lack their `params` level",
-            [
-                *applied_here(crash, "this passes the bare parameters"),
-                *at(initialised, "from here"),
-                *given,
-            ],
-            help='pass `{"params": params}`',
-        )
+        message, text = "the variables lack their `params` level", "this passes the bare parameters"
+        return blame_arguments(crash, message, text, 'pass `{"params": params}`', "from here")
     return None

@@ -1,14 +1,15 @@
 """Automatic names that shift because `init` and `apply` construct different layers."""
 
-from shapelint.plugin import Label, Span
+from shapelint.plugin import Finding, Span
 from shapelint.plugin.trace import Call, Crash, Graph, names_of
+from shapelint_rules.causes.blame import blame
 from shapelint_rules.causes.labels import at
 
 
-def renumbered(graph: Graph, crash: Crash, init: Call) -> list[Label]:
-    """Causes, if the failing layer's line had another name at init."""
-    application = crash.application
-    now, before = _names(graph, application), _names(graph, init)
+def renumbered(crash: Crash, message: str, init: Call) -> Finding | None:
+    """The finding, if the failing layer's line had another name at init."""
+    graph = crash.graph
+    now, before = _names(graph, crash.application), _names(graph, init)
     for call in crash.calls:
         place = call.made_at
         if place is None or place not in before or call.path in before[place]:
@@ -20,9 +21,9 @@ def renumbered(graph: Graph, crash: Crash, init: Call) -> list[Label]:
             when = "now, but was not at init" if span in now else "at init, but is not now"
             causes += at(span, f"this layer is built {when}, which shifts the numbering")
             causes += at(names_of(graph).condition_around(span), "this decides it")
-        old = "/".join(before[place][0])
-        return [*causes[:2], *at(init.span, f"here the failing layer was `{old}`")]
-    return []
+        was = at(init.span, f"here the failing layer was `{'/'.join(before[place][0])}`")
+        return blame(crash, message, first=[*causes[:2], *was], help="give these layers a `name=`")
+    return None
 
 
 def _names(graph: Graph, application: Call | None) -> dict[Span, list[tuple[str, ...]]]:

@@ -34,7 +34,7 @@ import re
 
 from shapelint.plugin import Finding, Rule, Severity, Tier
 from shapelint.plugin.trace import Crash, Graph
-from shapelint_rules.causes.labels import finding
+from shapelint_rules.causes.blame import blame
 from shapelint_rules.causes.tracers import donation_causes
 
 RULE = Rule("deleted-array", Severity.ERROR, __doc__)
@@ -51,9 +51,9 @@ def used(graph: Graph, crash: Crash) -> Finding | None:
     frame = graph.frame(stack)
     subject = f"`{graph.values[value].type}`" if value >= 0 else "an array"
     how = "donated" if donated else "deleted"
-    return finding(
+    return blame(
         crash,
         f"{subject} is used after it was {how}",
-        donation_causes(crash, frame.span if frame else None, how),
+        first=donation_causes(crash, frame.span if frame else None, how),
         help="keep a copy (`jnp.copy`), or do not donate it" * donated,
     )

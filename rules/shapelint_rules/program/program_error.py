@@ -25,33 +25,28 @@ print(batch["image"].mean())
 
 import re
 
-from shapelint.plugin import Finding, Label, Lead, Rule, Severity, Tier
+from shapelint.plugin import Finding, Rule, Severity, Tier
 from shapelint.plugin.trace import Crash, Graph
-from shapelint_rules.causes.earlier import new_caller
-from shapelint_rules.causes.labels import finding
-from shapelint_rules.causes.objects import object_causes
-from shapelint_rules.causes.tracers import traced_causes, unhashable_causes
+from shapelint_rules.causes.blame import blame
+from shapelint_rules.causes.labels import set_up
+from shapelint_rules.causes.objects import removals, wrong_objects
+from shapelint_rules.causes.tracers import traced_causes
 
 RULE = Rule("program-error", Severity.ERROR, __doc__)
 
 
 @RULE.on_crash(Tier.LAST)
 def any_crash(graph: Graph, crash: Crash) -> Finding:
-    assert crash.span is not None and crash.stack is not None
     said = re.sub(r" at 0x[0-9a-f]+", "", crash.headline[:300]).rstrip(".:")
-    is_unhashable = "hashable static" in crash.message
-    causes: list[Label | Lead] = [
-        *(traced_causes(crash) if "Tracer" in crash.headline and not is_unhashable else ()),
-        *(unhashable_causes(crash) if is_unhashable else object_causes(crash)),
-        *new_caller(graph, crash),
-        *(Label(span, "called from here") for span in crash.stack.user_spans[1:2]),
-    ]
-    unknown = crash.unknown
-    return finding(
+    # An array should not be static. Anything else that is static should be hashable.
+    is_static_array = re.search(r"hashable static[\s\S]*(Array|ndarray|Tracer)", crash.message)
+    declared = set_up(crash, "the static arguments are chosen here") if is_static_array else []
+    traced = traced_causes(crash) if "Tracer" in crash.headline else []
+    typo = crash.unknown
+    return blame(
         crash,
         f"{crash.classes[0]}: {said}".removesuffix(": "),
-        causes,
-        help=f"write `{unknown.nearest}` for `{unknown.name}`"
-        if unknown and unknown.nearest
-        else "",
+        wrong_objects(crash),
+        first=[*declared, *traced, *removals(crash)],
+        help=f"write `{typo.nearest}` for `{typo.name}`" if typo and typo.nearest else "",
     )

@@ -35,39 +35,25 @@ attention.init(jax.random.key(0), tokens, mask=mask)
 import re
 
 from shapelint.plugin import Finding, Rule, Severity, Tier
-from shapelint.plugin.trace import Crash, Graph, Value
+from shapelint.plugin.trace import Crash, Graph
+from shapelint_rules.causes.blame import blame
 from shapelint_rules.causes.operands import broadcast_conflict
-from shapelint_rules.causes.ranking import blame
-from shapelint_rules.causes.sides import Side, of_rank, unequal_axes, unfit
+from shapelint_rules.causes.sides import Side, of_rank, unequal_axes
 
 RULE = Rule("attention-shape", Severity.ERROR, __doc__)
 
 
 @RULE.on_crash(Tier.TRANSFORM)
 def mask_or_heads(graph: Graph, crash: Crash) -> Finding | None:
-    frames = [
-        frame
-        for frame in crash.frames
-        if frame.frame in crash.beneath_user and "attention" in frame.frame.path.lower()
-    ]
-    frames += filter(None, [crash.frame("dot_product_attention")])
-    if not frames:
-        return None
-    if "divisible" in crash.message and (inputs := list(frames[0].arrays.values())):
-        heads = [int(number) for number in re.findall(r"\d+", crash.headline)][-1:]
+    beneath = [frame for frame in crash.frames if frame.frame in crash.beneath_user]
+    frames = [f for f in beneath if "attention" in (f.frame.path + f.frame.function).lower()]
+    if frames and "divisible" in crash.message and (inputs := list(frames[0].arrays.values())):
+        heads = [Side(number=int(count)) for count in re.findall(r"\d+", crash.headline)[-1:]]
         message = f"the features of `{inputs[0].type}` do not divide among the attention heads"
-        return blame(
-            crash,
-            message,
-            [Side(inputs[0], (inputs[0].rank - 1,)), *unfit(inputs[0], (), heads)[1:]],
-        )
+        return blame(crash, message, [Side(inputs[0], (inputs[0].rank - 1,)), *heads])
     mask = next((f.arrays["mask",] for f in frames if ("mask",) in f.arrays), None)
     if mask is None or not (mask in crash.operands or "mask" in crash.message.lower()):
         return None
-    return _mask(crash, mask)
-
-
-def _mask(crash: Crash, mask: Value) -> Finding:
     scores = max((v for v in crash.operands if v is not mask), key=lambda v: v.rank, default=None)
     message = f"the mask `{mask.type}` does not fit the attention scores"
     message += f" `{scores.type}`" if scores else ""

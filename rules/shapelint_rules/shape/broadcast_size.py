@@ -32,13 +32,8 @@ from itertools import combinations
 
 from shapelint.plugin import Finding, Rule, Severity, Tier
 from shapelint.plugin.trace import Axis, Crash, Graph, Value, show_shape
-from shapelint_rules.causes.operands import (
-    arrays_in,
-    arrays_on_line,
-    assigned_on_line,
-    broadcast_conflict,
-)
-from shapelint_rules.causes.ranking import blame
+from shapelint_rules.causes.blame import blame
+from shapelint_rules.causes.operands import arrays_in, assigned_array, broadcast_conflict
 from shapelint_rules.causes.sides import of_rank, unequal_arrays, unequal_axes, unfit
 
 RULE = Rule("broadcast-size", Severity.ERROR, __doc__)
@@ -48,22 +43,18 @@ RULE = Rule("broadcast-size", Severity.ERROR, __doc__)
 def incompatible(graph: Graph, crash: Crash) -> Finding | None:
     if not crash.raised("TypeError", "ValueError") or "broadcast" not in crash.message.lower():
         return None
-    axes = broadcast_conflict(arrays_in(graph, crash))
+    axes = broadcast_conflict(arrays_in(crash))
     if not axes:
         return None
     one, other = (axis.value for axis in axes)
     message = f"cannot broadcast `{one.type}` with `{other.type}`"
     lower, higher = sorted((one, other), key=lambda value: value.rank)
-    from_left = zip(lower.shape, higher.shape, strict=False)
-    if lower.rank < higher.rank and all(size in (1, wanted) for size, wanted in from_left):
-        index = ", ".join(
-            [":" if lower.rank == 1 else "..."] + ["None"] * (higher.rank - lower.rank)
-        )
-        help = f"axes line up from the right: index `{lower.type}` with `[{index}]`"
-        return blame(crash, message, unequal_arrays(lower, higher), help=help)
+    fits_from_left = all(a in (1, b) for a, b in zip(lower.shape, higher.shape, strict=False))
     is_within = lower.shape in combinations(higher.shape, lower.rank)
-    if lower.rank < higher.rank and is_within:
-        return blame(crash, message, unequal_arrays(lower, higher))
+    if (missing := higher.rank - lower.rank) and (fits_from_left or is_within):
+        index = (":" if lower.rank == 1 else "...") + ", None" * missing
+        help = f"axes line up from the right: index `{lower.type}` with `[{index}]`"
+        return blame(crash, message, unequal_arrays(lower, higher), help=help * fits_from_left)
     return blame(crash, message, unequal_axes(*axes))
 
 
@@ -75,40 +66,31 @@ def written_into(graph: Graph, crash: Crash) -> Finding | None:
     if scatter is None or not isinstance(wanted, list):
         return None
     target, update = (scatter.argument(name).get(()) for name in ("x", "y"))
-    if target is None or update is None:
-        return None
-    return _unfit(graph, crash, target, update, wanted)
+    return _unfit(crash, target, update, wanted) if target and update else None
 
 
 @RULE.on_crash(Tier.OPERATION)
 def assigned_in_numpy(graph: Graph, crash: Crash) -> Finding | None:
     """`buffer[i] = y`. The selected part is never an array, so only the message has its shape."""
     part = re.match(r"could not broadcast input array from .* into shape \((.*)\)", crash.headline)
-    if part is None or crash.beneath_user or crash.span is None:
+    if part is None or crash.beneath_user:
         return None
-    assigned = assigned_on_line(graph, crash.span)
-    target = next(iter(arrays_on_line(graph, crash)), None)
-    if target is None or assigned is None:
-        return None
+    target, update = next(iter(arrays_in(crash)), None), assigned_array(crash)
     wanted = [*map(int, re.findall(r"\d+", part[1]))]
-    return _unfit(graph, crash, target, assigned.values[-1], wanted)
+    return _unfit(crash, target, update, wanted) if target and update else None
 
 
-def _unfit(
-    graph: Graph, crash: Crash, target: Value, update: Value, wanted: list[int]
-) -> Finding | None:
+def _unfit(crash: Crash, target: Value, update: Value, wanted: list[int]) -> Finding | None:
     message = f"cannot write `{update.type}` into a `{show_shape(wanted)}` part of `{target.type}`"
     if update.rank > len(wanted):
         return blame(crash, message, [of_rank(update, len(wanted), tuple(wanted))])
-    for back in range(1, update.rank + 1):
-        size, axis = wanted[-back], update.rank - back
+    for axis, size in zip(reversed(range(update.rank)), reversed(wanted), strict=False):
         if update.shape[axis] not in (1, size):
-            givers = (*arrays_on_line(graph, crash), target)  # an array of indices has sizes too
-            kept = [Axis(v, a) for v in givers for a in range(v.rank) if v.shape[a] == size]
-            kept = [each for each in kept if each.value is not update]
-            if kept:
-                return blame(crash, message, unequal_axes(Axis(update, axis), kept[-1]))
-            return blame(crash, message, unfit(update, [axis], [size]))
+            givers = [v for v in (target, *arrays_in(crash)) if v is not update and size in v.shape]
+            if not givers:  # neither the target nor an array of indices has that size
+                return blame(crash, message, unfit(update, [axis], [size]))
+            giver = Axis(givers[0], givers[0].rank - 1 - givers[0].shape[::-1].index(size))
+            return blame(crash, message, unequal_axes(giver, Axis(update, axis)))
     return None
 
 

@@ -36,8 +36,8 @@ print(jnp.concatenate([jnp.zeros((2, 8)), batch], -1).shape)
 
 from shapelint.plugin import Finding, Rule, Severity, Tier
 from shapelint.plugin.trace import Crash, Graph
+from shapelint_rules.causes.blame import blame
 from shapelint_rules.causes.joining import joined
-from shapelint_rules.causes.ranking import blame
 from shapelint_rules.causes.sides import unequal_arrays
 
 RULE = Rule("concat-rank", Severity.ERROR, __doc__, any_sizes=True)
@@ -45,7 +45,7 @@ RULE = Rule("concat-rank", Severity.ERROR, __doc__, any_sizes=True)
 
 @RULE.on_crash(Tier.OPERATION)
 def unequal_ranks(graph: Graph, crash: Crash) -> Finding | None:
-    join = joined(graph, crash)
+    join = joined(crash)
     if join is None:
         return None
     first = join.arrays[0]

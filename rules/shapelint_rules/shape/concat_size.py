@@ -26,8 +26,8 @@ print(jnp.concatenate([rows, padding]).shape)
 
 from shapelint.plugin import Finding, Rule, Severity, Tier
 from shapelint.plugin.trace import Axis, Crash, Graph
+from shapelint_rules.causes.blame import blame
 from shapelint_rules.causes.joining import joined
-from shapelint_rules.causes.ranking import blame
 from shapelint_rules.causes.sides import unequal_axes
 
 RULE = Rule("concat-size", Severity.ERROR, __doc__)
@@ -35,7 +35,7 @@ RULE = Rule("concat-size", Severity.ERROR, __doc__)
 
 @RULE.on_crash(Tier.OPERATION)
 def unequal_sizes(graph: Graph, crash: Crash) -> Finding | None:
-    join = joined(graph, crash)
+    join = joined(crash)
     if join is None:
         return None
     first = join.arrays[0]

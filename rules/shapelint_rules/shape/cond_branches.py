@@ -44,8 +44,8 @@ from itertools import pairwise
 
 from shapelint.plugin import Finding, Rule, Severity, Tier
 from shapelint.plugin.trace import Crash, Graph
-from shapelint_rules.causes.bodies import traced_by
-from shapelint_rules.causes.ranking import blame
+from shapelint_rules.causes.blame import blame
+from shapelint_rules.causes.operands import traced_by
 from shapelint_rules.causes.sides import unequal_arrays
 
 RULE = Rule("cond-branches", Severity.ERROR, __doc__)
@@ -55,11 +55,10 @@ RULE = Rule("cond-branches", Severity.ERROR, __doc__)
 def unequal_results(graph: Graph, crash: Crash) -> Finding | None:
     if not crash.inside("cond", "_cond", "switch") or " types" not in crash.headline:
         return None
-    for later, earlier in pairwise(traced_by(graph, crash)):
+    for later, earlier in pairwise(traced_by(crash)):
         for one, other in zip(earlier.results, later.results, strict=False):
             if one.type != other.type:
                 message = f"one branch returns `{one.type}` where another returns `{other.type}`"
-                return blame(
-                    crash, message, unequal_arrays(one, other), help="make the branches agree"
-                )
+                help = "make the branches agree"
+                return blame(crash, message, unequal_arrays(one, other), help=help)
     return None

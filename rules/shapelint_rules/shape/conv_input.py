@@ -28,7 +28,7 @@ print(conv(images).shape)
 
 from shapelint.plugin import Finding, Rule, Severity, Tier
 from shapelint.plugin.trace import Axis, Crash, Graph
-from shapelint_rules.causes.ranking import blame
+from shapelint_rules.causes.blame import blame
 from shapelint_rules.causes.sides import of_rank, unequal_axes
 
 RULE = Rule("conv-input", Severity.ERROR, __doc__)

@@ -31,8 +31,8 @@ import re
 
 from shapelint.plugin import Finding, Rule, Severity, Tier
 from shapelint.plugin.trace import Crash, Graph, Value
-from shapelint_rules.causes.ranking import blame
-from shapelint_rules.causes.sides import Side, of_rank, unfit
+from shapelint_rules.causes.blame import blame
+from shapelint_rules.causes.sides import Side, of_rank
 
 RULE = Rule("einops-pattern", Severity.ERROR, __doc__)
 
@@ -56,7 +56,8 @@ def misfitting_pattern(graph: Graph, crash: Crash) -> Finding | None:
         if factors := _misfitting(value, axis, group, lengths):
             message = f"axis {axis} of `{value.type}` does not fit `{group}`"
             message += f", which takes {' * '.join(map(str, factors))}"
-            return blame(crash, message, [Side(value, (axis,)), *unfit(value, (), factors)[1:]])
+            numbers = [Side(number=factor) for factor in factors]
+            return blame(crash, message, [Side(value, (axis,)), *numbers])
     return None
 
 

@@ -33,9 +33,8 @@ from collections import Counter
 
 from shapelint.plugin import Finding, Rule, Severity, Tier
 from shapelint.plugin.trace import Axis, Crash, CrashFrame, Graph, Value
-from shapelint_rules.causes.labels import finding
-from shapelint_rules.causes.objects import set_up
-from shapelint_rules.causes.ranking import blame
+from shapelint_rules.causes.blame import blame
+from shapelint_rules.causes.labels import set_up
 from shapelint_rules.causes.sides import of_rank, unequal_axes
 
 RULE = Rule("mapped-axes", Severity.ERROR, __doc__)
@@ -45,7 +44,11 @@ _BAD_SPECIFICATION = re.compile(r"^[vp]map (in|out)_axes|must have at least one 
 
 
 @RULE.on_crash(Tier.TRANSFORM)
-def unequal_lengths(graph: Graph, crash: Crash) -> Finding | None:
+def cannot_map(graph: Graph, crash: Crash) -> Finding | None:
+    if crash.in_jax and _BAD_SPECIFICATION.search(crash.headline):
+        message = "the axes to map over do not match the arguments or results"
+        given = set_up(crash, "the axes are given here")
+        return blame(crash, message, first=given, notes=[crash.headline[:200]])
     if not crash.in_jax or not any(sign in crash.message for sign in _SIGNS):
         return None
     name = next((word for word in ("vmap", "pmap") if word in crash.message), "scan")
@@ -59,7 +62,8 @@ def unequal_lengths(graph: Graph, crash: Crash) -> Finding | None:
     axes = [Axis(value, axis % value.rank) for value, axis in mapped]
     counts = Counter(axis.size for axis in axes)
     if len(counts) < 2:
-        return finding(crash, f"`{name}` cannot map over its arguments: {crash.headline}", first)
+        message = f"`{name}` cannot map over its arguments: {crash.headline}"
+        return blame(crash, message, first=first)
     usual, odd = (next(a for a in axes if a.size == size) for size, _ in counts.most_common(2))
     message = f"`{name}` maps over {usual.size} rows of `{usual.value.type}`"
     message += f" and {odd.size} of `{odd.value.type}`"
@@ -67,15 +71,6 @@ def unequal_lengths(graph: Graph, crash: Crash) -> Finding | None:
     if counts[usual.size] > counts[odd.size] and not sides[1].is_misplaced:
         del sides[1]  # several arrays agree on it
     return blame(crash, message, sides, first=first, help=help)
-
-
-@RULE.on_crash(Tier.TRANSFORM)
-def wrong_specification(graph: Graph, crash: Crash) -> Finding | None:
-    if not crash.in_jax or crash.span is None or not _BAD_SPECIFICATION.search(crash.headline):
-        return None
-    defined = set_up(crash, "the axes are given here")
-    message = "the axes to map over do not match the arguments or results"
-    return finding(crash, message, defined, notes=[crash.headline[:200]])
 
 
 def _mapped(crash: Crash, name: str) -> list[tuple[Value, int]]:

@@ -27,8 +27,8 @@ print((images.reshape(2, -1) @ weights).shape)
 
 from shapelint.plugin import Finding, Rule, Severity, Tier
 from shapelint.plugin.trace import Axis, Crash, Graph, Value
+from shapelint_rules.causes.blame import blame
 from shapelint_rules.causes.operands import listed
-from shapelint_rules.causes.ranking import blame
 from shapelint_rules.causes.sides import of_rank, unequal_axes
 
 RULE = Rule("matmul-size", Severity.ERROR, __doc__)
@@ -50,7 +50,16 @@ def contraction(graph: Graph, crash: Crash) -> Finding | None:
         return None
     message = f"cannot multiply `{left.type}` by `{right.type}`"
     message += f": {axes[0].size} is not {axes[1].size}"
-    return blame(crash, message, unequal_axes(*axes, aligned=False), help=_help(crash, axes))
+    weights, data = sorted(axes, key=lambda axis: axis.value.parameter is None)
+    is_equinox = any(call.framework == "equinox" for call in crash.calls[-1:])
+    if is_equinox and weights.value.parameter and data.value.shape[1:][-1:] == (weights.size,):
+        help = "an Equinox layer takes one example: map it over the other axes with `jax.vmap`"
+        return blame(crash, message, [of_rank(data.value, 1, (weights.size,))], help=help)
+    help = f"build the layer for {data.size} features, or give it {weights.size}"
+    if weights.size in data.value.shape:
+        help = f"move the axis of size {weights.size} to where the layer reads its features"
+    help *= weights.value.parameter is not None
+    return blame(crash, message, unequal_axes(*axes, aligned=False), help=help)
 
 
 def _contracted(crash: Crash, left: Value, right: Value) -> list[Axis]:
@@ -67,18 +76,6 @@ def _contracted(crash: Crash, left: Value, right: Value) -> list[Axis]:
         if a < left.rank and b < right.rank and left.shape[a] != right.shape[b]:
             return [Axis(left, a), Axis(right, b)]
     return []
-
-
-def _help(crash: Crash, axes: list[Axis]) -> str:
-    weights = next((axis for axis in axes if axis.value.parameter), None)
-    if weights is None:
-        return ""
-    data = next(axis for axis in axes if axis is not weights)
-    if crash.calls and crash.calls[-1].framework == "equinox" and data.value.rank > 1:
-        return "an Equinox layer takes one example: map it over the other axes with `jax.vmap`"
-    if weights.size in data.value.shape:
-        return f"move the axis of size {weights.size} to where the layer reads its features"
-    return f"build the layer for {data.size} features, or give it {weights.size}"
 
 
 def _einsum(crash: Crash) -> Finding | None:
@@ -100,9 +97,6 @@ def _einsum(crash: Crash) -> Finding | None:
             other = seen.setdefault(letter, axis) if axis.size > 1 else axis
             if other.size != axis.size:
                 message = f"`{letter}` is both {other.size} and {axis.size} in an `einsum` of "
-                return blame(
-                    crash,
-                    message + listed(crash.operands),
-                    unequal_axes(other, axis, aligned=False),
-                )
+                sides = unequal_axes(other, axis, aligned=False)
+                return blame(crash, message + listed(crash.operands), sides)
     return None

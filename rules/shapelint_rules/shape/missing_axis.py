@@ -36,9 +36,9 @@ import re
 
 from shapelint.plugin import Finding, Rule, Severity, Tier
 from shapelint.plugin.trace import Crash, Graph, Value
-from shapelint_rules.causes.operands import arrays_in, assigned_on_line, listed
-from shapelint_rules.causes.ranking import blame
-from shapelint_rules.causes.sides import Side, of_rank, unequal_arrays
+from shapelint_rules.causes.blame import blame
+from shapelint_rules.causes.operands import arrays_in, assigned_array, listed
+from shapelint_rules.causes.sides import Side, of_rank
 
 RULE = Rule("missing-axis", Severity.ERROR, __doc__, any_sizes=True)
 
@@ -57,13 +57,8 @@ _ON_SHAPE = re.compile(r"values to unpack|tuple index out of range")
 def unpacked(graph: Graph, crash: Crash) -> Finding | None:
     """`q, k, v = parts`, where `parts` is an array or a list of arrays of another length."""
     count = re.search(r"values to unpack \(expected (\d+)", crash.message)
-    if count is None or crash.beneath_user or crash.span is None:
-        return None
-    site = assigned_on_line(graph, crash.span)
-    if site is None:
-        return None
-    value = site.values[-1]
-    if not value.rank or value.shape[0] == int(count[1]):
+    value = assigned_array(crash) if count and not crash.beneath_user else None
+    if count is None or value is None or value.shape[:1] in ((), (int(count[1]),)):
         return None
     is_list = value.producer is not None and value.producer.kind == "list"
     what = f"a list of {value.shape[0]} arrays" if is_list else f"`{value.type}`"
@@ -73,9 +68,9 @@ def unpacked(graph: Graph, crash: Crash) -> Finding | None:
 
 @RULE.on_crash(Tier.OPERATION)
 def no_scalar(graph: Graph, crash: Crash) -> Finding | None:
-    if crash.span is None or not _NO_SCALAR.search(crash.headline):
+    if not _NO_SCALAR.search(crash.headline):
         return None
-    value = next((value for value in arrays_in(graph, crash) if value.rank), None)
+    value = next((value for value in arrays_in(crash) if value.rank), None)
     if value is None:
         return None
     help = "reduce it, as with `.mean()` or `.any()`, or take one element"
@@ -85,10 +80,9 @@ def no_scalar(graph: Graph, crash: Crash) -> Finding | None:
 
 @RULE.on_crash(Tier.OPERATION)
 def wrong_rank(graph: Graph, crash: Crash) -> Finding | None:
-    assert crash.span is not None
-    line = graph.sources.line(crash.span.path, crash.span.line)
+    line = graph.sources.line(crash.here.path, crash.here.line)
     reads_shape = ".shape" in line and not crash.beneath_user and _ON_SHAPE.search(crash.message)
-    arrays = arrays_in(graph, crash)
+    arrays = arrays_in(crash)
     if crash.beneath_user and crash.headline == "tuple index out of range":  # of `x.shape[axis]`
         axes = (frame.settings.get("axis") for frame in crash.frames if frame.frame in crash.in_jax)
         asked = max([0, *(axis for axis in axes if isinstance(axis, int))])
@@ -97,24 +91,19 @@ def wrong_rank(graph: Graph, crash: Crash) -> Finding | None:
         return None
     if not arrays:
         return None
-    value = arrays[0]
     if pair := _given_to_a_loss(crash):
         logits, labels = pair
         sides = [of_rank(logits, labels.rank + 1, (*labels.shape, logits.shape[-1]))]
-        sides += [of_rank(labels, max(logits.rank - 1, 0), logits.shape[:-1])]
-        message = f"the ranks of {listed(pair)} do not fit"
-        return blame(crash, message, sides if sides[0].excess else unequal_arrays(*pair))
-    too_few = "too many values" not in crash.message
-    return blame(
-        crash,
-        f"`{value.type}` has too {'few' if too_few else 'many'} axes for this",
-        [of_rank(value, value.rank + (1 if too_few else -1))],
-        here=f"{value.rank} {'axis' if value.rank == 1 else 'axes'}",
-    )
+        sides += [of_rank(labels, logits.rank - 1, logits.shape[:-1])]
+        return blame(crash, f"the ranks of {listed(pair)} do not fit", sides)
+    value, too_few = arrays[0], "too many values" not in crash.message
+    message = f"`{value.type}` has too {'few' if too_few else 'many'} axes for this"
+    here = f"{value.rank} {'axis' if value.rank == 1 else 'axes'}"
+    return blame(crash, message, [of_rank(value, value.rank + (1 if too_few else -1))], here=here)
 
 
 def _given_to_a_loss(crash: Crash) -> list[Value]:
     """Optax fails on the labels, although it is as often the logits that have too many axes."""
     given = (f.arrays for f in crash.frames if f.frame.package == "optax" and f.arrays)
     arrays = list(next(given, {}).values())
-    return arrays if len(arrays) == 2 and 0 != arrays[0].rank != arrays[1].rank else []
+    return arrays if len(arrays) == 2 and arrays[0].rank > arrays[1].rank + 1 else []

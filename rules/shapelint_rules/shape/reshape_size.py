@@ -31,8 +31,8 @@ import re
 
 from shapelint.plugin import Finding, Rule, Severity, Tier
 from shapelint.plugin.trace import Crash, Effect, Graph, Story, Value, show_shape
+from shapelint_rules.causes.blame import blame
 from shapelint_rules.causes.operands import arrays_in
-from shapelint_rules.causes.ranking import blame
 from shapelint_rules.causes.sides import Side, of_rank, unfit
 
 RULE = Rule("reshape-size", Severity.ERROR, __doc__)
@@ -43,19 +43,16 @@ _SIGNS = re.compile("cannot reshape|Cannot divide evenly|reshape total size")
 @RULE.on_crash(Tier.OPERATION)
 def wrong_size(graph: Graph, crash: Crash) -> Finding | None:
     splitting = crash.inside("_split") and "division" in crash.message
-    reshaping = _SIGNS.search(crash.headline)
-    arrays = arrays_in(graph, crash)
-    if not arrays or not (splitting or reshaping):
+    arrays = arrays_in(crash)
+    if not arrays or not (splitting or _SIGNS.search(crash.headline)):
         return None
     value = arrays[0]
-    if splitting:
-        called = crash.frame("_split")
-        settings = called.settings if called else {}
-        parts, axis = settings.get("indices_or_sections"), settings.get("axis", 0)
+    if splitting and (called := crash.frame("_split")):
+        parts, axis = called.settings.get("indices_or_sections"), called.settings.get("axis", 0)
         if not isinstance(parts, int) or not value.rank:
             return None
         message = f"cannot split axis {axis} of `{value.type}` into {parts} equal parts"
-        return blame(crash, message, [Side(value, (axis % value.rank,)), Side(None, number=parts)])
+        return blame(crash, message, [Side(value, (axis % value.rank,)), Side(number=parts)])
     target = _target(crash)
     message = f"cannot reshape `{value.type}`" + (f" into `{show_shape(target)}`" if target else "")
     if _has_lost_an_axis(value, math.prod(target)):

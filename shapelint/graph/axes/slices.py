@@ -1,8 +1,6 @@
 """The backward slice of an array: each place on the way to it, and the size wanted there."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -16,7 +14,6 @@ _MAX_STOPS = 400  # of one axis: the nearest and the furthest
 _MAX_CHANGES = 12
 _MAX_DETOURS = 2
 _MAX_PARTS = 3
-_UNSIZED = (Effect.KEPT, Effect.MOVED, Effect.DROPPED)
 
 
 class Stop(NamedTuple):
@@ -31,7 +28,20 @@ class Stop(NamedTuple):
     detours: int = 0  # it is a later part of a join, or its size was only copied
 
 
-def slice_axis(
+def slice_array(
+    graph: Graph, value: Value, axes: Sequence[int], wanted: int | None, fault: str
+) -> list[Stop]:
+    """What lies behind `axes`, or behind all. The `fault` is in its "size", "rank" or "dtype"."""
+    if fault == "dtype" or not value.rank:
+        return list(_slice_type(graph, value, by_dtype=fault == "dtype"))
+    starts = [Axis(value, axis) for axis in axes or reversed(range(value.rank))]
+    stops = [stop for start in starts for stop in _slice_axis(graph, start, wanted)]
+    # A sample from a buffer takes its sizes from the indices, but its rank from the buffer.
+    alike = _slice_type(graph, value, by_dtype=False) if fault == "rank" else ()
+    return stops + [stop for stop in alike if stop.step and stop.step.effect is Effect.CREATED]
+
+
+def _slice_axis(
     graph: Graph, axis: Axis, wanted: int | None, changes: int = 0, detours: int = 0
 ) -> Iterator[Stop]:
     """Nearest first. A join subtracts its other parts from `wanted`, and a merge divides it."""
@@ -46,7 +56,7 @@ def slice_axis(
         size, step = hop.axis.size, steps.get(hop.axis)
         wanted = wanted_for.get(size)
         clues: tuple[Clue, ...] = ()
-        if step is not None and step.effect not in _UNSIZED:
+        if step is not None and step.effect.is_sizing:
             sized += 1
             if sized > _MAX_CHANGES and step is not story.steps[-1]:
                 continue
@@ -55,17 +65,17 @@ def slice_axis(
         yield Stop(*hop.axis, wanted, step, clues, changes, detours)
         if hop.axis.value.parameter is not None:
             return
-        if step is None or step.effect in _UNSIZED:
+        if step is None or not step.effect.is_sizing:
             continue
         for indices in _selectors(step) if detours < _MAX_DETOURS else ():
-            yield from slice_axis(graph, indices, wanted, changes, detours + 1)
+            yield from _slice_axis(graph, indices, wanted, changes, detours + 1)
         changes += 1
         others = [(part, _carried(step, part, wanted)) for part in step.parts[:_MAX_PARTS]]
         for part, own in others[:1]:
             wanted_for.setdefault(part.size, own)
         measured = [(clue.measures, clue.wanted) for clue in clues if clue.measures]
         for other, own in (*others[1:], *measured[:2]) if detours < _MAX_DETOURS else ():
-            yield from slice_axis(graph, other, own, changes, detours + 1)
+            yield from _slice_axis(graph, other, own, changes, detours + 1)
 
 
 def _selectors(step: Step) -> list[Axis]:
@@ -85,7 +95,7 @@ def _carried(step: Step, part: Axis, wanted: int | None) -> int | None:
     return None if wanted * part.size % size else wanted * part.size // size
 
 
-def slice_type(graph: Graph, value: Value, *, by_dtype: bool) -> Iterator[Stop]:
+def _slice_type(graph: Graph, value: Value, *, by_dtype: bool) -> Iterator[Stop]:
     """For a fault that lies on no axis: the arrays behind `value` with its rank, or its dtype."""
     import networkx
 

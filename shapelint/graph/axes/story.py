@@ -1,16 +1,15 @@
 """The story of an axis: the lines of the user's that made, moved and resized it."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
+from itertools import groupby, takewhile
 
 from shapelint.findings import Label, Span
 from shapelint.graph.axes.walk import Axis, Hop, walk
 from shapelint.graph.core.frames import Frame
-from shapelint.graph.core.nodes import Operation, Parameter, Value, show_shape
+from shapelint.graph.core.nodes import Operation, Value, show_shape
 
 
 class Effect(StrEnum):
@@ -25,6 +24,10 @@ class Effect(StrEnum):
     PARAMETER = "parameter"
     LOADED = "loaded"
     CAST = "cast"  # the dtype changed, and no axis
+
+    @property
+    def is_sizing(self) -> bool:
+        return self not in (Effect.KEPT, Effect.MOVED, Effect.DROPPED)
 
 
 @dataclass(eq=False)
@@ -95,53 +98,32 @@ class Story:
         self.hops = list(walk(self.axis))
 
     @property
-    def size(self) -> int:
-        return self.axis.size
-
-    @cached_property
-    def axes(self) -> set[Axis]:
-        return {hop.axis for hop in self.hops}
-
-    @property
     def values(self) -> set[Value]:
         return {hop.axis.value for hop in self.hops}
 
     @cached_property
-    def parameter(self) -> Parameter | None:
-        """The parameter that set this size, if one did."""
-        return next((h.axis.value.parameter for h in self.hops if h.axis.value.parameter), None)
-
-    @cached_property
     def steps(self) -> list[Step]:
-        groups: list[tuple[Span, list[Hop]]] = []
-        for hop in self.hops:
-            if hop.axis.value.parameter is not None:
-                steps = [_step(span, hops) for span, hops in groups]
-                return steps + self._parameter_step(hop.axis, hop.axis.value.parameter)
-            span = hop.operation.span if hop.operation else None
-            if span is not None and not (groups and groups[-1][0] == span):
-                groups.append((span, []))
-            if span is not None:
-                groups[-1][1].append(hop)
-        return [_step(span, hops) for span, hops in groups]
-
-    @property
-    def changes(self) -> list[Step]:
-        return [step for step in self.steps if step.effect is not Effect.KEPT]
+        plain = list(takewhile(lambda hop: hop.axis.value.parameter is None, self.hops))
+        placed = [(span, hop) for hop in plain if hop.operation and (span := hop.operation.span)]
+        groups = groupby(placed, key=lambda each: each[0])
+        steps = [_step(span, [hop for _, hop in group]) for span, group in groups]
+        if len(plain) < len(self.hops):
+            steps += self._parameter_step(self.hops[len(plain)].axis)
+        return steps
 
     @property
     def origin(self) -> Step | None:
         """Where the axis got the size that it has."""
-        unsized = (Effect.KEPT, Effect.MOVED, Effect.DROPPED)
-        return next((step for step in self.steps if step.effect not in unsized), None)
+        return next((step for step in self.steps if step.effect.is_sizing), None)
 
     @property
     def flow(self) -> tuple[Label, ...]:
         lines = {(s.span.path, s.span.line, s.axis.value.shape): s.label for s in self.steps[::-1]}
         return tuple(lines.values())
 
-    def _parameter_step(self, axis: Axis, parameter: Parameter) -> list[Step]:
-        began = self.hops[-1].operation
+    def _parameter_step(self, axis: Axis) -> list[Step]:
+        parameter, began = axis.value.parameter, self.hops[-1].operation
+        assert parameter is not None
         if began is not None and began.kind == "load" and began.span is not None:
             return [Step(began.span, began.stack, Effect.LOADED, axis, None, [], began)]
         first = parameter.first.value if parameter.first else None
@@ -170,9 +152,8 @@ def _step(span: Span, hops: list[Hop]) -> Step:
         if len(hop.sources) > 1 and hop.axis.size == axis.size:
             sizes = [source.size for source in hop.sources]
             one_array = len({source.value for source in hop.sources}) == 1
-            if math.prod(sizes) == axis.size and (one_array or sum(sizes) != axis.size):
-                return step(Effect.MERGED, hop.sources[0].value, hop.sources)
-            if one_array and hop.operation is not None and hop.operation.name == "reshape":
+            is_product = math.prod(sizes) == axis.size and (one_array or sum(sizes) != axis.size)
+            if is_product or (one_array and hop.operation and hop.operation.name == "reshape"):
                 return step(Effect.MERGED, hop.sources[0].value, hop.sources)
             if sum(sizes) == axis.size:
                 return step(Effect.JOINED, None, hop.sources)

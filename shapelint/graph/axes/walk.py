@@ -1,8 +1,5 @@
 """Walks back from an axis to where it began, one operation at a time."""
 
-from __future__ import annotations
-
-from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -31,9 +28,9 @@ class Hop(NamedTuple):
     sources: list[Axis]
 
 
-def walk(axis: Axis, called_from: tuple[Operation, ...] = ()) -> Iterator[Hop]:
+def walk(axis: Axis) -> Iterator[Hop]:
     """Follow the first source of each hop. The last hop has none."""
-    callers = list(called_from)
+    callers: list[Operation] = []
     seen = set()
     for _ in range(MAX_HOPS):
         hop = step(axis, callers)
@@ -86,11 +83,7 @@ def returned_for(result: Value) -> Value | None:
         return None
     index = operation.outputs.index(result)
     returned = (f.results[index] for f in operation.functions if index < len(f.results))
-    return next((value for value in returned if value is not None and _has_history(value)), None)
-
-
-def _has_history(value: Value) -> bool:
-    return value.producer is not None or bool(value.passed)
+    return next((value for value in returned if value and (value.producer or value.passed)), None)
 
 
 def inputs_of(value: Value) -> list[Value]:
@@ -108,11 +101,10 @@ def inputs_of(value: Value) -> list[Value]:
 
 def history(value: Value, limit: int = 5_000) -> Iterator[Value]:
     """`value` and what it was computed from, nearest first, without entering parameters."""
-    queue, seen = deque([value]), {value}
-    while queue and len(seen) < limit:
-        current = queue.popleft()
+    queue, seen = [value], {value}
+    for current in queue:
         yield current
-        for source in inputs_of(current):
+        for source in inputs_of(current) if len(seen) < limit else ():
             if source not in seen and source.parameter is None:
                 seen.add(source)
                 queue.append(source)
@@ -144,9 +136,7 @@ def _sources(operation: Operation, axis: Axis) -> list[Axis]:
     else:
         found = host_sources(operation.name, shapes, value.shape, index)
     axes = [Axis(inputs[i], a) for i, a in found if a < inputs[i].rank]
-    if operation.name == "reshape" and [source.size for source in axes] != [axis.size]:
-        return _restored(axis) or axes
-    if operation.name == "reshape" and axis.size == 1:
+    if operation.name == "reshape" and (axis.size == 1 or [a.size for a in axes] != [axis.size]):
         return _restored(axis) or axes
     return _prefer_data(operation, axis, axes)
 
@@ -177,11 +167,8 @@ def _mapped_over(result: Value, size: int) -> list[Axis]:
 def _restored(axis: Axis) -> list[Axis]:
     """`x.reshape(lead + (-1,))` gets its leading axes back from the array that was flattened."""
     value, index = axis
-    given = value.producer.inputs if value.producer else []
-    if not given or given[0].rank >= value.rank:
-        return []
-    lead = value.shape[:-1]
-    if index < len(lead):
+    given, lead = value.producer.inputs if value.producer else [], value.shape[:-1]
+    if given and given[0].rank < value.rank and index < len(lead):
         for earlier in history(value, _LOOK_BACK):
             if earlier is not value and earlier.shape[: len(lead)] == lead != earlier.shape:
                 return [Axis(earlier, index)]
@@ -193,9 +180,8 @@ def _prefer_data(operation: Operation, axis: Axis, axes: list[Axis]) -> list[Axi
     if len(axes) == 1 and _only_follows(axes[0]) and "dimension_numbers" not in operation.params:
         for operand in operation.inputs:
             other = Axis(operand, axes[0].position)
-            if operand.shape == axis.value.shape == axes[0].value.shape and not _only_follows(
-                other
-            ):
+            is_alike = operand.shape == axis.value.shape == axes[0].value.shape
+            if is_alike and not _only_follows(other):
                 return [other]
     return axes
 
@@ -203,10 +189,9 @@ def _prefer_data(operation: Operation, axis: Axis, axes: list[Axis]) -> list[Axi
 def _only_follows(axis: Axis) -> bool:
     """Whether the axis has its size only to match another array's."""
     made = axis.value.producer
-    if made is not None and (made.kind, made.name) == ("jax", "broadcast_in_dim"):
-        kept = _sources(made, axis)
-        if [source.size for source in kept] != [axis.size]:
-            return True
+    is_broadcast = made is not None and (made.kind, made.name) == ("jax", "broadcast_in_dim")
+    if made and is_broadcast and [each.size for each in _sources(made, axis)] != [axis.size]:
+        return True
     return _is_made_up(axis.value)
 
 

@@ -55,6 +55,17 @@ class Crash:
         return self.stack.span if self.stack else None
 
     @property
+    def here(self) -> Span:
+        """As `span`, for a rule: it is never offered a crash outside the user's code."""
+        assert self.span is not None
+        return self.span
+
+    @property
+    def callers(self) -> list[Span]:
+        """The user's calls that led to `span`, innermost first."""
+        return self.stack.user_spans[1:] if self.stack else []
+
+    @property
     def headline(self) -> str:
         return self.message.strip().partition("\n")[0]
 

@@ -227,7 +227,8 @@ class Graph:
         )
         call.parameters.append(parameter)
         if value is not None:
-            value.parameter = value.parameter or parameter
+            if not p.error:  # an array that is refused did not get its shape from this declaration
+                value.parameter = value.parameter or parameter
             identity = (call.name, p.path, value.type)
             parameter.first = self._first_declared.setdefault(identity, parameter)
         return parameter

@@ -1,17 +1,16 @@
 """The files that ran, as `ast` trees: their positions are the ones that Python's frames give."""
 
-from __future__ import annotations
-
 import ast
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from shapelint.source.notebook_program import code_lines
 from shapelint.source.python_ast import parse_ast
 
+Node = TypeVar("Node")
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
 
@@ -41,21 +40,26 @@ class Program:
     def scope_of(self, node: ast.AST) -> ast.AST:
         return next(o for o in self.enclosing(node) if isinstance(o, Function | ast.Module))
 
+    def class_of(self, node: ast.AST) -> str:
+        return next((o.name for o in self.enclosing(node) if isinstance(o, ast.ClassDef)), "")
+
+    def called_as(self, function: Function) -> str:
+        name = getattr(function, "name", "")
+        return self.class_of(function) if name == "__init__" else name
+
     def expressions_on(self, path: str, line: int) -> list[ast.expr]:
         """Outermost first."""
-        return self._lines.get((path, line), [])
+        return [node for _, node in self._index[path, line] if isinstance(node, ast.expr)]
 
-    def calls_of(self, name: str) -> list[tuple[str, ast.Call]]:
-        return self._calls.get(name, [])
-
-    def functions_named(self, name: str) -> list[tuple[str, ast.FunctionDef]]:
-        return self._functions.get(name, [])
+    def named(self, name: str, kind: type[Node]) -> list[tuple[str, Node]]:
+        """The calls, the functions or the classes of that name, each with its file."""
+        return [(path, node) for path, node in self._index[name] if isinstance(node, kind)]
 
     def function_at(self, path: str, name: str, line: int) -> Function | None:
         if name == "<lambda>":
             lambdas = (n for n in self.expressions_on(path, line) if isinstance(n, ast.Lambda))
             return next(lambdas, None)
-        named = (function for own, function in self.functions_named(name) if own == path)
+        named = (function for own, function in self.named(name, ast.FunctionDef) if own == path)
         return next((f for f in named if f.lineno <= line <= (f.end_lineno or 0)), None)
 
     def results_of(self, function: Function) -> list[tuple[ast.expr | ast.stmt, bool]]:
@@ -75,17 +79,19 @@ class Program:
         """What `name[key] = ...` and `name.append(...)` put into a container of this scope."""
         for node in ast.walk(self.scope_of(name)):
             match node:
-                case ast.Assign([ast.Subscript(ast.Name(name.id))], value) | ast.Call(
-                    ast.Attribute(ast.Name(name.id), "append"), [value]
-                ):
-                    yield value
+                case ast.Assign([target], item) if ast.unparse(target).startswith(f"{name.id}["):
+                    yield item
+                case ast.Call(ast.Attribute(ast.Name(name.id), "append"), [item]):
+                    yield item
 
     def reads_of(self, name: str) -> int:
-        return self._reads[name]
+        contexts = (getattr(node, "ctx", None) for _, node in self._index[name])
+        return sum(isinstance(context, ast.Load) for context in contexts)
 
     def module(self, name: str) -> str | None:
         last = name.rpartition(".")[2]
-        return next((p for p in self.trees if last in (Path(p).stem, _package_name(p))), None)
+        stems = {Path(path.removesuffix("__init__.py")).stem: path for path in reversed(self.trees)}
+        return stems.get(last)
 
     @cached_property
     def _parents(self) -> dict[ast.AST, ast.AST]:
@@ -93,39 +99,21 @@ class Program:
         return {child: node for node in nodes for child in ast.iter_child_nodes(node)}
 
     @cached_property
-    def _lines(self) -> dict[tuple[str, int], list[ast.expr]]:
-        lines = defaultdict(list)
-        for path, node in self.nodes():
-            if isinstance(node, ast.expr):
-                lines[path, node.lineno].append(node)
-        return lines
-
-    @cached_property
-    def _functions(self) -> dict[str, list[tuple[str, ast.FunctionDef]]]:
-        functions = defaultdict(list)
-        for path, node in self.nodes():
-            if isinstance(node, ast.FunctionDef):
-                functions[node.name].append((path, node))
-        return functions
-
-    @cached_property
-    def _reads(self) -> Counter[str]:
-        named = (node for _, node in self.nodes() if isinstance(node, ast.Attribute | ast.Name))
-        read = (node for node in named if isinstance(node.ctx, ast.Load))
-        return Counter(node.id if isinstance(node, ast.Name) else node.attr for node in read)
-
-    @cached_property
-    def _calls(self) -> dict[str, list[tuple[str, ast.Call]]]:
-        calls = defaultdict(list)
-        for path, node in self.nodes():
-            if isinstance(node, ast.Call):
-                calls[callee_name(node)].append((path, node))
-        return calls
+    def _index(self) -> dict[object, list[Place]]:
+        """The nodes by their line, and by the name that they read, call or define."""
+        index: dict[object, list[Place]] = defaultdict(list)
+        for place in self.nodes():
+            index[place.path, place.node.lineno].append(place)
+            index[name_of(place.node)].append(place)
+        return index
 
 
 def callee_name(call: ast.Call) -> str:
-    return str(getattr(call.func, "attr", getattr(call.func, "id", "")))
+    return "" if isinstance(call.func, ast.Call) else name_of(call.func)
 
 
-def _package_name(path: str) -> str:
-    return Path(path).parent.name if Path(path).stem == "__init__" else ""
+def name_of(node: ast.AST) -> str:
+    match node:
+        case ast.Name(name) | ast.Attribute(_, name) | ast.FunctionDef(name) | ast.ClassDef(name):
+            return name
+    return callee_name(node) if isinstance(node, ast.Call) else ""

@@ -1,7 +1,5 @@
 """What a name is bound to, where it is read."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The places that set a field, a configuration key or a command-line flag of some name."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 from functools import lru_cache
@@ -26,10 +24,9 @@ class Setting(NamedTuple):
 def settings_named(program: Program, name: str) -> list[Setting]:
     """What overrides a default comes before it, and a keyword of a library's class comes last."""
     found = [s for place in program.nodes() for s in _settings_at(program, place, name)]
-    ours = {"", *_UPDATERS, *(n.name for _, n in program.nodes() if isinstance(n, ast.ClassDef))}
-    return sorted(
-        found, key=lambda s: (s.owner not in ours, s.description.startswith("the default"))
-    )
+    found.sort(key=lambda setting: setting.description.startswith("the default"))
+    ours = {"", *_UPDATERS, *(s.owner for s in found if program.named(s.owner, ast.ClassDef))}
+    return sorted(found, key=lambda setting: setting.owner not in ours)
 
 
 def _settings_at(program: Program, place: Place, name: str) -> Iterator[Setting]:
@@ -48,12 +45,11 @@ def _settings_at(program: Program, place: Place, name: str) -> Iterator[Setting]
                 if isinstance(key, ast.Constant) and key.value == name:
                     yield Setting(Place(path, value), f'`"{name}"`')
         case ast.Assign():
-            around = list(program.enclosing(node))
-            owner = next((c.name for c in around if isinstance(c, ast.ClassDef)), "")
+            owner, parent = program.class_of(node), next(program.enclosing(node))
             for target in node.targets:
                 unpacked = isinstance(target, ast.Tuple)
                 for index, part in enumerate(getattr(target, "elts", [target])):
-                    if _sets(part, name, isinstance(around[0], ast.Module | ast.ClassDef)):
+                    if _sets(part, name, isinstance(parent, ast.Module | ast.ClassDef)):
                         parts = getattr(node.value, "elts", []) if unpacked else []
                         value = parts[index] if index < len(parts) else node.value
                         yield Setting(Place(path, value), f"`{ast.unparse(part)}`", owner)
@@ -91,12 +87,12 @@ def _in_class(program: Program, path: str, node: ast.ClassDef, name: str) -> Ite
     if name not in declared:
         return
     has_init = any(getattr(member, "name", "") == "__init__" for member in node.body)
-    for call_path, call in [] if has_init else program.calls_of(node.name):
+    for call_path, call in [] if has_init else program.named(node.name, ast.Call):
         argument = passed(call, list(declared), name)
         if argument is not None and argument in call.args:
             yield Setting(Place(call_path, argument), f"`{name}`", node.name)
     default = declared[name].value
-    parsers = (call for parser in _PARSERS for _, call in program.calls_of(parser))
+    parsers = (call for parser in _PARSERS for _, call in program.named(parser, ast.Call))
     if any(getattr(given, "id", "") == node.name for call in parsers for given in call.args):
         flag = f"the flag `--{name.replace('_', '-')}`"
         yield Setting(Place(path, default or declared[name]), flag, node.name, is_flag=True)

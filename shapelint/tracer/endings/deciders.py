@@ -24,7 +24,7 @@ _CHECKS_VALUES = re.compile(
     r"|all_close|all_equal|all_finite|assert_scalar",
     re.IGNORECASE,
 )
-_ABOUT_SHAPES = re.compile(r"shape|dimension|broadcast|too many indices|values to unpack")
+_ABOUT_TYPES = re.compile(r"shape|dimension|broadcast|too many indices|values to unpack|hashable")
 _DECIDED_BY_VALUES = (ArithmeticError, AssertionError, LookupError, RuntimeError, ValueError)
 
 
@@ -91,7 +91,7 @@ class Deciders:
             return []
         if isinstance(error, StopIteration) or "values to unpack" in str(error):
             return [Question(node, False, False) for node in nodes]
-        if not isinstance(error, _DECIDED_BY_VALUES) or _ABOUT_SHAPES.search(str(error)):
+        if not isinstance(error, _DECIDED_BY_VALUES) or _ABOUT_TYPES.search(str(error)):
             return []
         lookups = [part for part in parts if isinstance(part, ast.Subscript)]
         if isinstance(error, LookupError) and lookups and not beneath:
