@@ -1,7 +1,7 @@
 """Tries the edits that a crash's leads carry.
 
 An edit that passes becomes a fix, but says little of the cause: either side of a mismatch can be
-made to fit the other. One that breaks what had worked says that its line is right as it is.
+made to fit the other. But if another breaks what had worked, its line is right as it is.
 """
 
 import dataclasses
@@ -59,7 +59,8 @@ def with_experiments(
         elif tried.crash is not None and _is_sooner(tried.crash, crash):
             cleared.append(lead.label)
         took = left - (deadline - time.monotonic())
-    passed, causes = [*fixes.values()], tuple(sorted(finding.causes, key=cleared.__contains__))
+    passed = list(fixes.values())
+    causes = tuple(sorted(finding.causes, key=lambda cause: bool(passed) and cause in cleared))
     fix = passed[0] if passed else finding.fix
     told = replace(finding, causes=causes, fix=fix, other_fixes=tuple(passed[1:]), leads=())
     findings = tuple(told if each == finding else each for each in result.findings)

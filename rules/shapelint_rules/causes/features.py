@@ -51,6 +51,11 @@ def declares_the_input_size(s: Suspect) -> bool:
     return is_weight and s.step is not None and s.step.effect is Effect.PARAMETER
 
 
+def combines_axes(s: Suspect) -> bool:
+    """A flatten or a join has its size from its parts."""
+    return s.step is not None and s.step.effect in (Effect.JOINED, Effect.MERGED)
+
+
 def spoils_the_size(s: Suspect) -> bool:
     """The axis had the size that is wanted, until the user's own line changed it."""
     if not (s.step and s.stop) or s.step.is_in_library or s.step.effect is Effect.MERGED:
@@ -120,7 +125,7 @@ def has_not_followed(s: Suspect) -> bool:
 
 
 def is_init_or_apply(s: Suspect) -> bool:
-    return s.call is not None and s.call.kind in ("init", "apply")
+    return s.call is not None and s.call.kind in ("init", "apply") and not s.omission
 
 
 def looks_like_a_slip(s: Suspect) -> bool:
@@ -128,6 +133,10 @@ def looks_like_a_slip(s: Suspect) -> bool:
 
 
 # What it does to a number or an object
+
+
+def could_read_another_number(s: Suspect) -> bool:
+    return s.clue is not None and bool(s.instead)
 
 
 def is_a_formula(s: Suspect) -> bool:

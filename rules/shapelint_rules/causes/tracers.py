@@ -36,7 +36,7 @@ def traced_causes(crash: Crash) -> list[Label | Lead]:
 
 
 def _is_scalar(origin: Origin) -> bool:
-    return not any(value.rank for value in origin.arrays)
+    return not any(value.rank or value.type.is_key for value in origin.arrays)
 
 
 def _make_static(code: str, transform: Span, subject: str) -> Fix | None:

@@ -65,8 +65,8 @@ def other_shape(graph: Graph, crash: Crash) -> Finding | None:
         side = side if stored.rank == len(wanted) else of_rank(stored, len(wanted), wanted)
         sides = [side, *([Side(now.axis.value, (now.axis.position,))] if now and not made else ())]
         help = "index the leading axis away, or map over it" * (stored.shape[1:] == wanted)
-        last = at(application.span, "these variables are applied")
-        return blame(crash, message, sides, last=last, help=help)
+        applied_at = at(application.span, "these variables are applied")
+        return blame(crash, message, sides, second=applied_at, help=help)
     if init is application:
         causes = at(made.span, f"the same parameter is made here, as `{stored.type}`")
         return blame(crash, message, first=causes, help="give each use a layer of its own")

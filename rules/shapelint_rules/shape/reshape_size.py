@@ -79,4 +79,5 @@ def _target(crash: Crash) -> list[int]:
                 asked = asked[0] if asked and isinstance(asked, list) and len(asked) == 1 else asked
                 if isinstance(asked, list) and all(isinstance(size, int) for size in asked):
                     return asked
-    return []
+    said = re.search(r"into shape \((.*)\)$", crash.headline)  # NumPy raises from C
+    return [*map(int, re.findall(r"-?\d+", said[1].replace("newaxis", "-1")))] if said else []

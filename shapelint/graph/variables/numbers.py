@@ -73,7 +73,8 @@ class Numbers:
         shown = f"`{number!r}`" if isinstance(number, str) else str(number)
         label = Label(origin.span, f"{origin.subject} {verb} {shown}")
         chosen = not (origin.serves_many or (measures and isinstance(node, ast.Attribute)))
-        is_relayed = bool(source and not source.serves_many and source.span.line != node.lineno)
+        is_set = source and not (source.serves_many or _measured(source, number))
+        is_relayed = bool(source and is_set and source.span.line != node.lineno)
         facts = is_formula, is_relayed, measures, origin.left_out_at
         yield Clue(label, chosen, holder, wanted, term, *facts)
         if source and any(_holders(source, number)):
@@ -127,6 +128,7 @@ def _holders(origin: Origin, number: Any) -> Iterator[Origin]:
 def _source(holder: Origin, number: Any) -> Origin | None:
     """Where the holder got the number from."""
     behind = list(holder.behind(by_name=True))
+    behind.sort(key=lambda each: each.link is Link.PART and each.numbers[:1] != [number])
     carrying = (each for each in behind if any(_holders(each, number)))
     parents = ((each, next(each.code.program.enclosing(each.place.node))) for each in behind)
     setting = (e for e, parent in parents if e.link is Link.FLAG or type(parent) is ast.AugAssign)

@@ -1,0 +1,9 @@
+import numpy as np
+
+SEASON = 7
+
+
+def split(readings, calendar):
+    differenced = readings[SEASON:] - readings[:-SEASON]
+    external = calendar[SEASON:].astype(np.float32)
+    return differenced, external
