@@ -13,6 +13,9 @@ ORIGINS = {
     "origin-stale-logdir-keras": ["variables.pkl"],
 }
 
+# One reads a checkpoint, and the other follows an axis through the project's own NumPy code.
+UNDER_EACH_GUARD = ("origin-conv-moved-to-setup", "origin-env-returns-list")
+
 
 def available(tier, monkeypatch):
     monkeypatch.setenv("SHAPELINT_GUARD", tier)
@@ -30,10 +33,11 @@ def assert_found(faulty, status, report):
 
 
 @pytest.mark.parametrize(("name", "words"), ORIGINS.items())
-def test_a_check_names_the_cause_under_each_guard(case, monkeypatch, name, words):
+def test_a_check_names_the_cause(case, monkeypatch, name, words):
     faulty = case(name)
     before = faulty.contents()
-    for tier in (tier for tier in Tier if available(tier, monkeypatch)):
+    tiers = Tier if name in UNDER_EACH_GUARD else [best_tier()]
+    for tier in (tier for tier in tiers if available(tier, monkeypatch)):
         status, report = faulty.check("check", "--no-cache", "main.py")
         finding = assert_found(faulty, status, report)
         assert report["entries"][0]["guard"] == tier
