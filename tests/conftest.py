@@ -1,11 +1,14 @@
 """Fixtures that every test folder shares."""
 
+import json
 import signal
 import sys
 import textwrap
+from dataclasses import dataclass
 
 import pytest
 
+from shapelint.cli import main
 from shapelint.worker import keeping_warm
 from warm import QUICK_XLA, WarmInterpreters
 
@@ -55,7 +58,7 @@ def warm_tracers():
 @pytest.fixture(scope="session", autouse=True)
 def quick_compiler():
     """For the tests that compute with JAX in this process. It reads its flags once."""
-    if jax := sys.modules.get("jax"):
+    if jax := sys.modules.get("jax"):  # a test module has imported it
         jax.config.update("jax_disable_most_optimizations", True)
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("XLA_FLAGS", QUICK_XLA)
@@ -66,3 +69,35 @@ def quick_compiler():
 def no_warm_tracers(monkeypatch):
     """Traces are cold, unless the test or a command that it runs keeps tracers of its own."""
     monkeypatch.setattr("shapelint.worker.warm.pool._pools", [])
+
+
+@dataclass
+class Ran:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
+    def places(self):
+        return [
+            f"{each['primary']['path']}:{each['primary']['line']}" for each in self.json["findings"]
+        ]
+
+
+@pytest.fixture
+def shapelint(capfd, monkeypatch):
+    """Run the command in this process, from a folder."""
+    for name in ("VIRTUAL_ENV", "CONDA_PREFIX", "GITHUB_STEP_SUMMARY", "FORCE_COLOR"):
+        monkeypatch.delenv(name, raising=False)
+
+    def run(folder, *arguments):
+        monkeypatch.chdir(folder)
+        with pytest.raises(SystemExit) as exited:
+            main([str(argument) for argument in arguments])
+        return Ran(exited.value.code, *capfd.readouterr())
+
+    return run

@@ -3,8 +3,6 @@
 import json
 import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -47,24 +45,27 @@ def root(tmp_path):
     return root
 
 
-def run(root, *options, given="f32[1,3]"):
-    command = [sys.executable, "-m", "shapelint", "trace", "agent:Agent", given, "--timeout=900"]
-    command += ["--checkpoint=old.safetensors", "--convert-to=new.safetensors", *options]
-    return subprocess.run(command, cwd=root, capture_output=True, text=True, encoding="utf-8")
+@pytest.fixture
+def run(shapelint):
+    def convert(root, *options, given="f32[1,3]"):
+        files = "--checkpoint=old.safetensors", "--convert-to=new.safetensors"
+        return shapelint(root, "trace", "agent:Agent", given, "--timeout=900", *files, *options)
+
+    return convert
 
 
-def test_a_refusal_drafts_the_mapping_that_settles_it(root):
+def test_a_refusal_drafts_the_mapping_that_settles_it(root, run):
     before = (root / "old.safetensors").read_bytes()
     refused, file = run(root), root / "new.safetensors.mapping.toml"
-    assert refused.returncode == 1
-    assert "params/Dense_1/kernel <- heads.0.weight?" in refused.stdout
+    assert refused.status == 1
+    assert "params/Dense_1/kernel <- heads.0.weight?" in refused.out
     assert not (root / "new.safetensors").exists()
     assert read_mapping(file) == Mapping()  # nothing is accepted unread
 
     edited = file.read_text().replace('\n# "', '\n"')
     file.write_bytes(edited.replace("\n", "\r\n").encode("utf-8-sig"))
     done = run(root, "--mapping", file.name, "--format=json")
-    assert (done.returncode, json.loads(done.stdout)["written"]) == (0, "new.safetensors")
+    assert (done.status, json.loads(done.out)["written"]) == (0, "new.safetensors")
     new = load_file(root / "new.safetensors")
     for index, layer in enumerate(SHAPES):
         assert np.array_equal(new[f"params/Dense_{index}/kernel"], ARRAYS[f"{layer}.weight"].T)
@@ -73,13 +74,13 @@ def test_a_refusal_drafts_the_mapping_that_settles_it(root):
 
 
 @pytest.mark.parametrize("python", [each for each in ALL if each.id != "own"])
-def test_other_versions_of_jax_give_the_same_file(root, python):
+def test_other_versions_of_jax_give_the_same_file(root, run, python):
     samples = Path(__file__).parent / "samples"
     shutil.copy(samples / "weights/vit.safetensors", root / "old.safetensors")
     port = (samples / "ports/in_linen.py").read_text().replace("int | None", "object")
     (root / "agent.py").write_text(f"{port}\nAgent = Vision(scan_axis=0, fused='by-head')")
     done = run(root, "--python", str(python), given="f32[2,6,6,3]")
-    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.status == 0, done.out + done.err
     stored = load_file(root / "old.safetensors")[
         "vit.encoder.layer.1.attention.attention.key.weight"
     ]
@@ -87,11 +88,11 @@ def test_other_versions_of_jax_give_the_same_file(root, python):
     assert np.array_equal(fused[1].reshape(8, 2, 3, 4)[:, :, 1].reshape(8, 8), stored.T)
 
 
-def test_a_model_that_fails_is_reported_and_nothing_is_written(root):
+def test_a_model_that_fails_is_reported_and_nothing_is_written(root, run):
     (root / "agent.py").write_text(MODEL.replace("nn.Dense(3)(x)", "x @ x"))
     done = run(root)
-    assert done.returncode == 2
-    assert "agent.py:7" in done.stdout and "nothing was converted" in done.stderr
+    assert done.status == 2
+    assert "agent.py:7" in done.out and "nothing was converted" in done.err
     assert not list(root.glob("new*"))
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 import re
+import runpy
 import sys
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from shapelint.worker.interpreter import installed_versions
 from tracing import trace, without_experiments
 
 RULES = load_rules()
+INSTALLED = sorted(installed_versions(Path(sys.executable)).items())
 INDEX = Path(__file__).resolve().parents[2] / "docs/rules.md"
 ERRORS_THAT_RAISE_NOTHING = {"breaks-checkpoints", "checkpoint-not-restored", "return-shape"}
 WARNINGS_THAT_MAY_RAISE = {"compact-collision"}
@@ -34,13 +36,21 @@ def fails_for_real(warm, cache):
     """What JAX does with a program is no matter of our code, so it is kept for the next run."""
 
     def fails(script):
-        known = repr([script.read_text(), sorted(installed_versions(Path(sys.executable)).items())])
-        key = f"pages/{hashlib.sha256(known.encode()).hexdigest()}"
-        if cache.get(key, None) is None:
-            cache.set(key, warm.run(sys.executable, [script.name], script.parent)[0])
-        return cache.get(key, None) != 0
+        if re.search(r"environ|config\.update", script.read_text()):
+            return warm.run(sys.executable, [script.name], script.parent)[0] != 0
+        try:  # here, where the examples share what JAX has compiled
+            runpy.run_path(str(script), run_name="__main__")
+        except Exception:
+            return True
+        return False
 
-    return fails
+    def remembered(script):
+        key = f"pages/{hashlib.sha256(f'{INSTALLED}{script.read_text()}'.encode()).hexdigest()}"
+        if cache.get(key, None) is None:
+            cache.set(key, fails(script))
+        return cache.get(key, None)
+
+    return remembered
 
 
 @pytest.fixture

@@ -1,8 +1,6 @@
 import random
-import subprocess
 import sys
 from html.parser import HTMLParser
-from pathlib import Path
 from urllib.parse import unquote
 from xml.etree.ElementTree import TreeBuilder
 
@@ -288,15 +286,15 @@ MODEL = """
 @pytest.mark.parametrize(
     "command", [["check"], ["run", "main.py"], ["trace", "main.py:Net()", "f32[2,8]"]], ids=str
 )
-def test_each_command_draws_a_real_model(project, command):
+def test_each_command_draws_a_real_model(project, capfd, monkeypatch, command):
     root = project({"main.py": MODEL})
     name, *rest = command
     options = ["--html", "page.html", "--python", sys.executable, "--timeout", "600"]
-    program = Path(sys.executable).with_name("shapelint")
-    arguments = [program, name, *options, *rest]
-    done = subprocess.run(arguments, cwd=root, capture_output=True, text=True)
-    assert done.returncode == (name != "trace"), done.stderr
-    assert "traced 1 of 1 entry" in done.stdout + done.stderr
+    monkeypatch.chdir(root)
+    with pytest.raises(SystemExit) as exited:
+        main([name, *options, *rest])
+    assert exited.value.code == (name != "trace")
+    assert "traced 1 of 1 entry" in "".join(capfd.readouterr())
     drawn = parse((root / "page.html").read_text(encoding="utf-8"))
     assert texts(drawn, "name") == ["Net", "Dense_0 Dense"]
     assert texts(drawn, "rounds")[0].startswith("32 times")
