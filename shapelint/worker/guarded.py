@@ -61,7 +61,7 @@ def _probe(forced: str) -> Tier:
 
 
 def _bytecode_folder() -> Path | None:
-    import platformdirs  # here, because the keeper imports this module and must start quickly
+    import platformdirs  # here, because the keepers import this module and must start quickly
 
     folder = platformdirs.user_cache_path("shapelint", appauthor=False) / "bytecode"
     try:

@@ -20,19 +20,21 @@ if TYPE_CHECKING:
 _SWITCH = "SHAPELINT_WARM"
 _MAX_IDLE = 4  # each holds some hundreds of megabytes
 _MAX_TRIES = 3
+_COLD_AFTER_FAILURE = 20
 
 
 @dataclass
 class _Program:
     imports: tuple[Import, ...] | None = None  # those of its last trace
     has_doubted: bool = False
-    is_cold: bool = False
+    cold_traces: int = 0  # still to come, after a tracer has failed it
     fits: "WarmTracer | None" = None  # gave its last trace
     avoided: set[str] = field(default_factory=set)  # with all that it imports after them
 
     def learn(self, answer: Answer, tracer: "WarmTracer") -> None:
         self.fits = tracer if isinstance(answer.result, Outcome) else None
-        self.is_cold |= answer.result is Setback.FAILED
+        if answer.result is Setback.FAILED:
+            self.cold_traces = _COLD_AFTER_FAILURE
         if answer.result is Setback.DOUBT:
             self.has_doubted = True
             self.avoided.add(answer.module)
@@ -70,7 +72,10 @@ class Pool:
         with self._lock:
             kind = self._kinds[_kind_key(plan)]
             program = kind.programs[repr([job.cwd, *map(job.request.get, ("command", "model"))])]
-        for _ in range(0 if program.is_cold else _MAX_TRIES):
+        for _ in range(_MAX_TRIES):
+            if program.cold_traces:
+                program.cold_traces -= 1
+                break
             tracer, answer = self._take(kind, program), Answer(Setback.FAILED)
             try:
                 answer = tracer.run(Order(plan, program.imports, frozenset(kind.refused)), cancel)
@@ -84,8 +89,6 @@ class Pool:
                 return result
             if result is Setback.REFUSED:
                 kind.refused.add(answer.module)
-            if program.is_cold:
-                break
         return None
 
     def close(self) -> None:
