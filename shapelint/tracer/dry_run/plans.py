@@ -51,14 +51,14 @@ def _has_effects(equation: Any) -> bool:
     return any(type(effect).__name__ != "NamedAxisEffect" for effect in equation.effects)
 
 
-def _is_reference(aval: Any) -> bool:
+def is_reference(aval: Any) -> bool:
     """Whether it is the type of a `jax.new_ref`, which computations change in place."""
     return hasattr(aval, "inner_aval")
 
 
 def _only_counts(equation: Any) -> bool:
     """Whether its only effects are on references that hold small whole numbers."""
-    references = [atom.aval for atom in equation.invars if _is_reference(atom.aval)]
+    references = [atom.aval for atom in equation.invars if is_reference(atom.aval)]
     effects = {type(effect).__name__ for effect in equation.effects}
     return bool(references) and all(map(_is_whole, references)) and effects <= _ON_REFERENCES
 
@@ -129,7 +129,7 @@ class ResultPlan:
         names = [equation.primitive.name for equation in jaxpr.eqns[:2]]
         self.fills = names == ["broadcast_in_dim"] and [v.aval.shape for v in jaxpr.invars] == [()]
         given = [variable.aval for variable in (*jaxpr.constvars, *jaxpr.invars)]
-        self.uses_counters = any(_is_reference(aval) and _is_whole(aval) for aval in given)
+        self.uses_counters = any(is_reference(aval) and _is_whole(aval) for aval in given)
         self.finite = _finite_outputs(jaxpr, [False] * len(jaxpr.invars))
         self.keeps_truth = _finite_outputs(jaxpr, [True] * len(jaxpr.invars)) == [True]
         tiny = _is_tiny(jaxpr) and all(map(is_small, self.outputs))

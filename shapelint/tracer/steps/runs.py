@@ -15,6 +15,7 @@ from typing import Any, Callable, Sequence
 
 from .. import jax_private
 from ..dry_run.execution import Dry
+from ..dry_run.plans import is_reference
 from ..identity import identity
 from ..patching import around
 from ..recording.tape import Tape
@@ -228,7 +229,7 @@ class Runs:
         """A real run reads nothing back from its devices."""
         if hasattr(array, "sharding"):
             dry = self._dry if self._tape.dry else None
-            if dry is None or not is_array(array):
+            if dry is None or not is_array(array) or is_reference(getattr(array, "aval", None)):
                 return False
             return not (dry.placeholders.is_marked(array) or dry.deletions.holds(array))
         return is_array(array)
