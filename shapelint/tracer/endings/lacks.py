@@ -5,7 +5,7 @@ import re
 NETWORK = re.compile(
     r"URLError|HTTPError|ConnectionError|gaierror|[Nn]etwork is|name resolution|Max retries"
     r"|Couldn't (reach|connect)|[Ff]ailed to (download|connect)|Error downloading"
-    r"|(?i:offline.?mode|(is|are|be|running|currently) offline)|_OFFLINE"
+    r"|(?i:offline ?mode|(is|are|be|running|currently) offline)|_OFFLINE"
 )
 NO_FILE = re.compile(
     r"\b(File|Dataset|DataFiles|\w*Entry|Repository)?NotFoundError|NotADirectoryError|No such file"
