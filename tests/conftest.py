@@ -13,6 +13,11 @@ from shapelint.worker import keeping_warm
 from warm import QUICK_XLA, WarmInterpreters
 
 
+def pytest_configure():
+    """With PYTEST_CURRENT_TEST set, no two tests could share a warm tracer."""
+    sys.modules["_pytest.runner"]._update_current_test_var = lambda *_: None
+
+
 @pytest.fixture(scope="session", autouse=True)
 def interruptible():
     """A shell's background jobs start with SIGINT ignored, and so would all that tests start."""
@@ -48,8 +53,6 @@ def warm():
 def warm_tracers():
     """All dry traces made in this process share warm tracers, as those of `--watch` do."""
     with keeping_warm(max_idle=6), pytest.MonkeyPatch.context() as patch:
-        # With PYTEST_CURRENT_TEST, each test would have an environment of its own.
-        patch.setattr("_pytest.runner._update_current_test_var", lambda *_: None)
         patch.setenv("JAX_DISABLE_MOST_OPTIMIZATIONS", "1")  # for real runs
         patch.setenv("SHAPELINT_DEBUG", "1")  # a fault of the tracer's own fails the test
         yield

@@ -1,6 +1,8 @@
 """Traces a sample program, and reads its expectations from its comments."""
 
+import os
 import re
+import sys
 from pathlib import Path
 from unittest import mock
 
@@ -8,6 +10,7 @@ from shapelint.engine.trace_attempts import TraceRunner
 from shapelint.engine.tracing import explain_run, trace_entry
 from shapelint.registry import load_rules
 from shapelint.results import Chosen, Entry, TraceSettings
+from warm import QUICK_XLA
 
 PATIENT = 900.0  # seconds; a busy machine must not fail a test
 
@@ -23,7 +26,10 @@ def trace(root, *command, python="", real=False, timeout=PATIENT, **entry):
     settings = TraceSettings(python=python, timeout=timeout)
     rules = list(load_rules().values())
     if real:
-        return explain_run(entry, TraceRunner(entry, settings, None).real(), rules)
+        quick = {"XLA_FLAGS": QUICK_XLA} if python in ("", sys.executable) else {}
+        with mock.patch.dict(os.environ, quick):
+            attempt = TraceRunner(entry, settings, None).real()
+        return explain_run(entry, attempt, rules)
     with without_experiments():
         return trace_entry(entry, settings, rules)
 
