@@ -96,6 +96,16 @@ def moves_it_to_be_dropped(s: Suspect) -> bool:
     return Effect.DROPPED in later and s.stop.wanted in set(s.stop.value.shape) - {1}
 
 
+def moves_what_has_worked(s: Suspect) -> bool:
+    """The user's own transpose rearranges what an earlier call took, straight from its line."""
+    step, change = s.step, s.trail.change
+    if not (step and step.before and change and step.effect is Effect.MOVED) or step.is_in_library:
+        return False
+    made = step.before.producer
+    is_same_line = made and made.span and line_of(made.span) in s.trail.working_lines
+    return bool(is_same_line) and step.before.shape == change.before.shape
+
+
 def lacks_a_step(s: Suspect) -> bool:
     return s.omission is not None
 

@@ -32,6 +32,7 @@ WEIGHTS: dict[Kind | Callable[[Suspect], int], float] = {
     f.spoils_the_rank_or_dtype: 5,
     f.drops_the_wanted_axis: 8,
     f.moves_it_to_be_dropped: 8.5,
+    f.moves_what_has_worked: 5,
     f.lacks_a_step: 1.5,
     f.lacks_a_transpose: 3,
     f.is_the_last_chance: 2.5,
