@@ -56,7 +56,8 @@ class Suspicion:
         is_of_model = _is_in_array_code(crash) and not self.is_in_setting_up
         is_of_model = is_of_model and not _may_be_of_arguments(crash, self.made_up)
         # A number is guessed where the program handles a bare stand-in, which may be anything.
-        is_bare = not crash.operands and not all(guess.is_array for guess in guesses)
+        is_bare = not all(guess.is_array for guess in guesses)
+        is_bare &= not crash.operands and not _is_in_model(crash)
         if is_bare or self._started_lower or any(guess.is_of_unknown_layout for guess in guesses):
             is_of_layers = crash.inside("_check_scalar") or not _may_be_of_data(crash)
             is_of_model = is_of_model and is_of_layers and not _ran_on_other_types(crash)
@@ -98,9 +99,11 @@ def may_be_about_rank(crash: Crash) -> bool:
 def _is_in_array_code(crash: Crash) -> bool:
     """In JAX, under one of its transforms, or in a model."""
     frames = crash.stack.outward() if crash.stack else ()
-    return any(call.kind != "function" for call in crash.calls) or any(
-        frame.owner == "jax" for frame in frames
-    )
+    return _is_in_model(crash) or any(frame.owner == "jax" for frame in frames)
+
+
+def _is_in_model(crash: Crash) -> bool:
+    return any(call.kind != "function" for call in crash.calls)
 
 
 def _may_be_of_arguments(crash: Crash, made_up: Sequence[str]) -> bool:
