@@ -83,6 +83,16 @@ def test_a_folder_of_old_runs_does_not_pass_for_the_package(project, warm):
     assert (result.status, result.stand_ins) == (Status.FINISHED, ("absent",))
 
 
+def test_a_folder_of_examples_does_not_pass_for_the_package_that_they_use(project, warm):
+    code = f"""import os
+os.environ["XLA_FLAGS"] = "--xla_gpu_of_another_release=true"
+{IMPORTS}from absent.parts import tool
+{TRAIN}"""
+    root = project({"examples/main.py": code, "examples/absent/demo.py": "import absent.parts"})
+    result = trace(root, "examples/main.py")
+    assert (result.status, result.stand_ins) == (Status.FINISHED, ("absent",))
+
+
 def test_every_absent_library_of_the_model_is_named_at_once(project, warm):
     files = {"main.py": f"{IMPORTS}import haliax\nimport nets\n", "nets.py": "import e3nn_jax\n"}
     result = trace(project(files), "main.py")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import builtins
 import itertools
+import re
 import sys
 from typing import Any
 
@@ -30,10 +31,14 @@ from . import (
     value,
 )
 from .ledger import ArrayType, ledger
+from .loops import Loops
 from .lower import Lower
 from .reasons import Reasons
 from .skipping import Skipper
 from .surroundings import source_mentions
+from .training_code import TrainingCode
+
+_TUNING_FLAG = re.compile(r"--xla_(gpu|tpu)_\S+\s*")
 
 
 class StandIns:
@@ -42,8 +47,10 @@ class StandIns:
         host.stand_in_class = value.StandIn
         self._failures = failures
         self._reasons = Reasons(failures)
-        self._lower = library_calls.lower = Lower(failures.deciders.index)
-        self._skipper = Skipper(failures, self._reasons, self._lower)
+        code = TrainingCode(failures.deciders.index)
+        self._loops = Loops(code)
+        library_calls.lower = Lower(code)
+        self._skipper = Skipper(failures, self._reasons, library_calls.lower)
 
     def install(self) -> None:
         skipper = self._skipper
@@ -54,7 +61,7 @@ class StandIns:
             rewrite.ITEMS: skipper.items,
             rewrite.IMPORTED: skipper.imported,
             rewrite.UNBOUND: skipper.is_unbound,
-            rewrite.BATCHES: self._lower.batches,
+            rewrite.LOOPED: self._loops.over,
             rewrite.ENTERED: examples.entered,
             rewrite.CALLEE: _unchanged,
             rewrite.INDEXED: _unchanged,
@@ -66,6 +73,7 @@ class StandIns:
         adapters.install(self._reasons)
         removed_names.install(self._reasons.is_handled)
         around("jax.distributed", "initialize")(_without_cluster)
+        around("os", "_Environ.__setitem__")(_without_accelerator_flags)
         around("jax", "vjp")(_counting_gradient)
 
     def begin(self, root: str, orders: dict[str, Any]) -> None:
@@ -132,6 +140,11 @@ def _watch_meetings() -> None:
 
 def _without_cluster(initialize: Any, /, *args: Any, **kwargs: Any) -> None:
     ledger.note_package("jax.distributed")
+
+
+def _without_accelerator_flags(set_item: Any, environ: Any, name: Any, text: Any) -> None:
+    """XLA aborts on a flag that its release lacks. These only tune what is never compiled here."""
+    set_item(environ, name, _TUNING_FLAG.sub("", text) if name == "XLA_FLAGS" else text)
 
 
 def _count_gradient(output: Any) -> None:

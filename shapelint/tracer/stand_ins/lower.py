@@ -10,46 +10,35 @@ from __future__ import annotations
 import contextlib
 import re
 import sys
-from typing import Any, Callable, Iterator
+from typing import Any, Callable
 
-from .. import jax_private
-from ..endings.source_index import SourceIndex
 from ..recording.calls import named_arguments
 from ..recording.trees import arrays, is_array
-from . import guessing, surroundings
+from . import guessing
 from .as_array import carrier_of, lead_of
 from .facts import Facts
 from .ledger import Shape, ledger
 from .meeting import found_in
-from .training_code import TrainingCode
+from .training_code import TrainingCode, is_on_host
 from .value import StandIn, made
 from .weights import WEIGHTS
 
 _NOT_DATA = re.compile(r"rng|key|seed|^opt|^ema|stats|^step|^lr$|^self$", re.IGNORECASE)
 _MAX_LEAVES = 16  # of a batch
-_ITERATIONS = 2
 
 
 class Lower:
-    def __init__(self, index: SourceIndex) -> None:
-        self._index = index
-        self._code = TrainingCode(index)
+    def __init__(self, code: TrainingCode) -> None:
+        self._code = code
         self._leads: dict[Any, Shape] = {}  # by the place of a call, the batch axes that it took
 
     def may_pass_over(self, node: Any, error: BaseException) -> bool:
         """Anything may be, but the building of a model and the way to its gradient."""
-        if not _is_on_host() or not (ledger.guesses or ledger.skipped):
+        if not is_on_host() or not (ledger.guesses or ledger.skipped):
             return False
         number, calls = ledger.tape.error_number(error), ledger.tape.sections["calls"]
         builds = any(call["kind"] == "init" and call.get("error") == number for call in calls)
         return not builds and not self._code.leads_to_gradient(node)
-
-    def batches(self, items: Any) -> Any:
-        """What a `for` loop goes over."""
-        if not ledger.starts_lower or ledger.gradients or not self._trains_here():
-            return items
-        counts = re.search(r"\bin [\w.(]*range\(", surroundings.current_line(sys._getframe(1)))
-        return _at_least_once(items, bool(counts))
 
     def call(self, run: Callable[[Any, Any], Any], function: Any, args: Any, kwargs: Any) -> Any:
         """`run(args, kwargs)` calls one of the user's functions through a transform."""
@@ -62,7 +51,8 @@ class Lower:
         try:
             return run(args, kwargs)
         except Exception:
-            if ledger.gradients or not self._trains_here():
+            trains = is_on_host() and self._code.trains_at(frame.f_code.co_filename, frame.f_lineno)
+            if ledger.gradients or not trains:
                 raise
             for lead in _batch_axes(function, args, kwargs):
                 guesses = dict(ledger.guesses)
@@ -72,29 +62,6 @@ class Lower:
                     return result
                 ledger.guesses = guesses
             raise
-
-    def _trains_here(self) -> bool:
-        frame = next(ledger.user_frames(), None)
-        if frame is None or not _is_on_host():
-            return False
-        statement = self._index.statement_at(frame.f_code.co_filename, frame.f_lineno)
-        return self._code.leads_to_gradient(statement)
-
-
-def _is_on_host() -> bool:
-    return ledger.tape.thread.call is None and not jax_private.is_tracing()
-
-
-def _at_least_once(items: Any, counts: bool) -> Iterator[Any]:
-    try:
-        iterator = iter(items)
-        first = next(iterator)
-    except Exception:
-        loader = made(Facts("loader"))
-        yield from range(_ITERATIONS) if counts else (next(loader) for _ in range(_ITERATIONS))
-    else:
-        yield first
-        yield from iterator
 
 
 def _data(function: Any, args: Any, kwargs: Any) -> dict[Any, str]:

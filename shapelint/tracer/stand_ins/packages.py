@@ -45,7 +45,9 @@ def absent_package(error: BaseException) -> str:
     if present is not None and not is_only_a_folder(present):
         # `google.cloud` beside `google.protobuf`
         is_part = isinstance(error, ModuleNotFoundError) and not vars(present).get("__file__")
-        return error.name if is_part and not _is_own(present) else ""
+        if is_part and _is_own(present):
+            return package if all(map(_is_of_examples, present.__path__)) else ""
+        return error.name if is_part else ""
     if package in ESSENTIAL or package in getattr(sys, "stdlib_module_names", ()):
         return ""
     return (
@@ -62,6 +64,11 @@ def is_only_a_folder(module: Any) -> bool:
     return not any(name.endswith(".py") for name in names)
 
 
+def _is_of_examples(folder: str) -> bool:
+    """`examples/brax/` is named after the package that its scripts use, and is not it."""
+    return os.path.basename(os.path.dirname(folder)) in ("examples", "baselines")
+
+
 def _is_own(module: Any) -> bool:
     owner = ledger.tape.files.owner
     return any(
@@ -73,6 +80,7 @@ def own_folder(package: str) -> str:
     """The folder of the project that holds a package of that name, off the import path."""
     for folder, _, files in _walk(ledger.root, 4):
         is_package = os.path.isfile(os.path.join(folder, package, "__init__.py"))
+        is_package &= not _is_of_examples(os.path.join(folder, package))
         # `project/logging/wandb.py` wraps the package, and is not it.
         if (is_package or f"{package}.py" in files) and "__init__.py" not in files:
             inner = os.path.join(folder, package, "__init__.py") if is_package else ""

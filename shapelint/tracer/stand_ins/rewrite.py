@@ -19,7 +19,7 @@ from ..recording.host import ENTER, SEEN
 SKIP, RESULT, UNBOUND = "__shapelint_skip__", "__shapelint_result__", "__shapelint_unbound__"
 CALLEE, INDEXED, ENTERED = "__shapelint_callee__", "__shapelint_indexed__", "__shapelint_entered__"
 IMPORTED, ITEMS = "__shapelint_imported__", "__shapelint_items__"
-BATCHES, FALLEN = "__shapelint_batches__", "__shapelint_fallen__"
+LOOPED, FALLEN = "__shapelint_looped__", "__shapelint_fallen__"
 
 _MAX_BLOCKS = 12  # Python compiles at most 20 nested ones
 _BLOCKS = (ast.For, ast.While, ast.With, ast.Try, ast.ExceptHandler)
@@ -60,7 +60,7 @@ class Rewriter:
             inner = blocks + (recovery is not None) + isinstance(node, _BLOCKS)
             self._children(node, inner, in_generator and not isinstance(node, ast.ClassDef))
         if isinstance(node, ast.For):
-            node.iter = _around(BATCHES, node.iter)
+            node.iter = _around(LOOPED, node.iter)
         if recovery is None:
             return node
         imports = node.names[0].name if isinstance(node, (ast.Import, ast.ImportFrom)) else ""

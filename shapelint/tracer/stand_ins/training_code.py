@@ -6,6 +6,7 @@ import ast
 import re
 from typing import Any
 
+from .. import jax_private
 from ..endings.source_index import SourceIndex, last_name
 from .ledger import ledger
 
@@ -25,6 +26,14 @@ class TrainingCode:
             self._files_read = len(ledger.paths)
             self._names = _training_names([self._index.add(path) for path in list(ledger.paths)])
         return node is None or not self._names.isdisjoint(_invoked(node))
+
+    def trains_at(self, path: str, line: int) -> bool:
+        return self.leads_to_gradient(self._index.statement_at(path, line))
+
+
+def is_on_host() -> bool:
+    """Outside every model and every transform."""
+    return ledger.tape.thread.call is None and not jax_private.is_tracing()
 
 
 def _training_names(trees: list[ast.Module]) -> set[str]:
