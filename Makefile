@@ -10,7 +10,9 @@ demo: .venv/.installed
 	$(BIN)/python examples/make_checkpoints.py
 	$(BIN)/shapelint examples --python $(BIN)/python --require-trace; test $$? -eq 1
 
+# Many tests start shapelint, which would compile itself each time where Python keeps no bytecode.
 test: .venv/.installed
+	$(BIN)/python -m compileall -q shapelint rules
 	$(BIN)/pytest --numprocesses=auto --dist=loadfile
 
 # Lint, types, and the tests nearest to what differs from BASE. It names what it left out.
@@ -30,6 +32,7 @@ environments: .venv/.installed
 	bash tests/editors/install.sh
 
 benchmarks: .venv/.installed
+	$(BIN)/python -m compileall -q shapelint rules
 	$(BIN)/python benchmarks/all.py
 
 .venv/.installed: pyproject.toml constraints.txt

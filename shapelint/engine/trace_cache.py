@@ -35,7 +35,7 @@ _COARSE_TICK = 2_000_000_000  # on a file system that keeps whole seconds
 
 
 class _Reads(Struct):
-    """What `shapelint.tracer.reads` saw."""
+    """What `shapelint.tracer.dry_run.reads` saw."""
 
     unseen: list[str] = []
     existed: dict[str, bool] = {}
