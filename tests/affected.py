@@ -79,7 +79,8 @@ NEAREST = {
     "editors/": "editors",
     "pyproject.toml": "end_to_end/test_wheel.py",
     "tests/affected.py": "quick",
-    "tests/cases/": "end_to_end/test_origins.py",
+    "tests/cases/": "end_to_end/test_origins.py causes/test_labelled_cases.py",
+    "benchmarks/cases/": "causes/test_labelled_cases.py",
 }
 
 

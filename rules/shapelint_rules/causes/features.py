@@ -139,7 +139,8 @@ def is_init_or_apply(s: Suspect) -> bool:
 
 
 def looks_like_a_slip(s: Suspect) -> bool:
-    return s.is_slip
+    """It has a sign of one, or a flatten here would give exactly the size that is wanted."""
+    return s.is_slip or (s.omission is not None and s.omission.name == "a flatten")
 
 
 # What it does to a number or an object
@@ -166,8 +167,7 @@ def only_relays_a_number(s: Suspect) -> bool:
 def writes_the_object_out(s: Suspect) -> bool:
     if s.origin is None or s.origin.keys or s.origin.held in ("int", "float", "str"):
         return False
-    is_item = s.origin.subject.startswith("an item")
-    return is_item or s.origin.is_display or s.origin.link is Link.NOT_RETURNED
+    return s.origin.is_display or s.origin.link in (Link.ITEM, Link.NOT_RETURNED)
 
 
 def makes_the_object(s: Suspect) -> bool:

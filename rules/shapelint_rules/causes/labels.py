@@ -9,11 +9,8 @@ def line_of(span: Span) -> tuple[str, int]:
 
 
 def contains(outer: Span, inner: Span) -> bool:
-    return (
-        outer.path == inner.path
-        and (outer.line, outer.column) <= (inner.line, inner.column)
-        and (inner.end_line, inner.end_column) <= (outer.end_line, outer.end_column)
-    )
+    is_after = outer.path == inner.path and (outer.line, outer.column) <= (inner.line, inner.column)
+    return is_after and (inner.end_line, inner.end_column) <= (outer.end_line, outer.end_column)
 
 
 def at(span: Span | None, text: str) -> list[Label]:

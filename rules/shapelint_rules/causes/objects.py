@@ -1,7 +1,7 @@
 """The sides of a crash over a Python object: a `None`, a tuple, a missing key or a tree."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 
 from shapelint.plugin import Label
 from shapelint.plugin.trace import Call, Crash, Origin, operands_at
@@ -16,19 +16,15 @@ def any_operand(crash: Crash) -> list[Side]:
     return [Side(expression=operand) for operand in operands(crash)]
 
 
-def wrong_objects(crash: Crash) -> list[Side]:
-    """The parts of the failing expression that the error is about, or else all of them."""
+def wrong_objects(crash: Crash, *classes: str) -> list[Side]:
+    """The operands of these classes, or of those that the error names; failing that, all."""
     if crash.raised("KeyError") and not crash.beneath_user:
         return [Side(expression=table, held=table.held) for table in operands(crash)[:1]]
     named = re.findall(r"\w+", re.sub(r"\bNone\b", "NoneType", crash.message[:600]))
-    return operands_of_class(crash, *named)
+    return list(_of_class(operands(crash), classes or named)) or any_operand(crash)
 
 
-def operands_of_class(crash: Crash, *classes: str) -> list[Side]:
-    return list(_of_class(operands(crash), classes)) or any_operand(crash)
-
-
-def _of_class(parts: Iterable[Origin], classes: tuple[str, ...]) -> Iterator[Side]:
+def _of_class(parts: Iterable[Origin], classes: Container[str]) -> Iterator[Side]:
     for part in parts:
         if part.held in classes and not part.held.endswith(("Tracer", "ArrayImpl")):
             yield Side(expression=part, held=part.held)

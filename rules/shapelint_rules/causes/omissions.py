@@ -75,7 +75,7 @@ def _rearrange(side: Side, shape: Shape, axis: int, wanted: int) -> Omission | N
         code = f".transpose({', '.join(map(str, order))})" if len(shape) > 2 else ".T"
         return Omission("a transpose", code, shape, tuple(shape[each] for each in order))
     may_lose_axes = not (side.value and side.like) or len(side.like) < side.value.rank
-    for start in range(axis + 1) if may_lose_axes else ():
+    for start in reversed(range(axis + 1)) if may_lose_axes else ():
         for end in range(max(axis + 1, start + 2), len(shape) + 1):
             if math.prod(shape[start:end]) == wanted:
                 return _flatten(shape, start, end)

@@ -21,10 +21,8 @@ def arrays_within(crash: Crash, span: Span) -> list[Value]:
     held = [site for site in crash.graph.sites if site.values and site.span.path == span.path]
     sites = [site for site in held if contains(span, site.span) and site.span != span]
     sites = sites or [site for site in held if site.span.line == span.line]
-    outermost = [
-        s for s in sites if not any(o is not s and contains(o.span, s.span) for o in sites)
-    ]
-    return [site.values[-1] for site in sorted(outermost, key=lambda site: site.span)]
+    inner = [s for s in sites if any(o is not s and contains(o.span, s.span) for o in sites)]
+    return [site.values[-1] for site in sorted(sites, key=lambda s: s.span) if site not in inner]
 
 
 def assigned_array(crash: Crash) -> Value | None:

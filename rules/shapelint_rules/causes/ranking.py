@@ -20,7 +20,6 @@ WEIGHTS: dict[Kind | Callable[[Suspect], int], float] = {
     Kind.CALL: 1,
     Kind.VARIABLE: 5,
     Kind.CALLEE: 1.5,
-    Kind.CLASS: 1.75,
     f.sets_the_size: 4,
     f.sets_the_rank: 3,
     f.makes_data: -2,

@@ -24,9 +24,8 @@ class Kind(Enum):
     CALL = auto()  # the array is passed to a call that fails, or to `init`
     VARIABLE = auto()  # the array is read where another one would fit
     TRANSFORM = auto()  # a `vmap` or a `scan` that took an axis away, or added one
-    OBJECT = auto()  # an expression that held the object on the way, or the caller of the last
+    OBJECT = auto()  # an expression that held the object on the way, its class, or the last caller
     CALLEE = auto()  # the making of the function that is given the object
-    CLASS = auto()  # the definition of the object's class
 
 
 @dataclass(eq=False)
@@ -73,10 +72,10 @@ def _objects(trail: Trail) -> Iterator[Suspect]:
         held = origin.held.replace("NoneType", "None")
         is_plain = origin.keys or origin.link is Link.NOT_RETURNED or held == "?" or origin.arrays
         label = Label(origin.span, origin.label.text + ("" if is_plain else f": `{held}`"))
-        if trail.side.held or origin.link is Link.STORED or not origin.arrays:
+        if trail.side.held or origin.link in (Link.STORED, Link.ITEM) or not origin.arrays:
             yield Suspect(Kind.OBJECT, label, trail, origin=origin)
     for label in at(names_of(trail.crash.graph).class_named(trail.side.held), "this is its class"):
-        yield Suspect(Kind.CLASS, label, trail, is_slip="hashable static" in trail.crash.message)
+        yield Suspect(Kind.OBJECT, label, trail, is_slip="hashable static" in trail.crash.message)
     yield from (Suspect(Kind.CALLEE, label, trail) for label in set_up(trail.crash))
     for caller in trail.crash.callers[:1]:
         yield Suspect(Kind.OBJECT, Label(caller, "called from here"), trail)

@@ -65,7 +65,7 @@ def donation_causes(crash: Crash, deletion: Span | None, how: str) -> list[Label
         Label(origin.span, f"{origin.subject} keeps it, without a copy")
         for part in parts
         for origin in part.slice()
-        if origin.link in (Link.ASSIGNED, Link.STORED) and not origin.callee
+        if origin.link in (Link.ASSIGNED, Link.STORED, Link.ITEM) and not origin.callee
         if graph.text(origin.span).rpartition(".")[2] in donated
     ]
     made = names_of(graph).callee_definition(deletion) if deletion else None

@@ -35,7 +35,7 @@ from shapelint.plugin import Finding, Rule, Severity, Tier
 from shapelint.plugin.trace import Crash, Graph
 from shapelint_rules.causes.blame import blame
 from shapelint_rules.causes.labels import at
-from shapelint_rules.causes.objects import operands_of_class
+from shapelint_rules.causes.objects import wrong_objects
 from shapelint_rules.params.applications import blame_arguments, transforms_around
 
 RULE = Rule("missing-rng", Severity.ERROR, __doc__, any_shapes=True)
@@ -76,4 +76,4 @@ def no_nnx_stream(graph: Graph, crash: Crash) -> Finding | None:
         return None
     message = f"this needs the random stream `{stream[1]}`"
     help = f"pass `{stream[1]}=seed` to `nnx.Rngs`, or a default seed as its first argument"
-    return blame(crash, message, operands_of_class(crash, "Rngs"), help=help)
+    return blame(crash, message, wrong_objects(crash, "Rngs"), help=help)

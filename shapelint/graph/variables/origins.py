@@ -34,6 +34,7 @@ class Link(StrEnum):
     RETURNED = "returns it here"
     NOT_RETURNED = "ends here, without a `return`"
     STORED = "is set here"
+    ITEM = "gets an item here"
     FLAG = "is declared here"
 
 
@@ -150,8 +151,7 @@ class Origin(NamedTuple):
     def _bindings(self, name: ast.Name) -> Iterator[Origin]:
         program, subject = self.code.program, f"`{name.id}`"
         for stored in program.stores_into(name):
-            item = self.part(stored, self.keys[1:])
-            yield item._replace(link=Link.STORED, subject=f"an item of {subject}")
+            yield self.part(stored, self.keys[1:])._replace(link=Link.ITEM, subject=subject)
         binding = binding_of(program, self.place.path, name)
         is_shared = binding.is_global and program.reads_of(name.id) >= _MANY_READS
         for value in binding.values:
