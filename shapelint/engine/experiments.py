@@ -22,6 +22,7 @@ from shapelint.results import EntryResult, Status
 from shapelint.worker import run_guarded
 
 _MAX_FIXES = 2
+_LEAST_SECONDS = 2.0  # about what a cold trace spends on imports
 _PASSED = "with this change the dry trace runs to its end"
 
 
@@ -43,7 +44,7 @@ def with_experiments(
     on_finding(in_cells(result))
     fixes: dict[str, Fix] = {}  # by their label: a missing step may be taken on several lines
     cleared: list[Label] = []
-    deadline, took = time.monotonic() + seconds, 0.0
+    deadline, took = time.monotonic() + max(seconds, _LEAST_SECONDS), 0.0
     for lead in finding.leads:
         left = deadline - time.monotonic()
         if left <= took or len(fixes) == _MAX_FIXES or (cancel and cancel.is_set()):
