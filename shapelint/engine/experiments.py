@@ -34,7 +34,7 @@ def with_experiments(
     cancel: threading.Event | None,
     on_finding: Callable[[EntryResult], None],
 ) -> EntryResult:
-    """The finding took `seconds`, and the experiments take no more.
+    """The finding took `seconds`, and the experiments take no more than a cold one would have.
 
     `on_finding` gets the result as it stands, if there is anything to try.
     """
