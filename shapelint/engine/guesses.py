@@ -56,11 +56,15 @@ def _is_better(other: Attempt, best: Attempt) -> bool:
 
 
 def _other_choices(attempt: Attempt, may_start_lower: bool) -> Iterator[Choices]:
-    """Once a model has its weights, the guesses so far were good enough to start lower."""
+    """Each differs from the attempt's in one thing. Of guesses, the latest is changed first."""
     lower = [replace(attempt.choices, starts_lower=True)] * may_start_lower
-    calls = attempt.graph.calls if attempt.graph else ()
-    yield from lower if any(call.kind == "init" and call.error <= 0 for call in calls) else ()
-    yield from _other_guesses(attempt)
+    crash = attempt.crash
+    if crash is not None and not crash.raised("ImportError", "OSError", "SyntaxError"):
+        yield from _other_sizes(crash, attempt.choices)
+        # Once a model has its weights, the guesses so far were good enough to start lower.
+        if any(call.kind == "init" and call.error <= 0 for call in crash.graph.calls):
+            yield from lower
+        yield from _other_layouts(crash, attempt.choices)
     yield from lower
 
 
@@ -75,25 +79,23 @@ def _may_start_lower(entry: Entry, attempt: Attempt, rules: Sequence[Rule]) -> b
     return not any(Suspicion(entry, crash, rules).can_be_cleared for crash in faults)
 
 
-def _other_guesses(attempt: Attempt) -> Iterator[Choices]:
-    """Each differs from the attempt's in one guess, the latest first."""
-    crash, choices = attempt.crash, attempt.choices
-    if crash is None or crash.raised("ImportError", "OSError", "SyntaxError"):
-        return
-    guesses = guesses_before(crash)[::-1]
-    for guess in (each for each in guesses if each.basis is Basis.NOTHING and each.shape[1:]):
-        is_open = guess.key not in choices.extra_axes and may_be_about_rank(crash)
-        for extra in (-1, 1) if is_open and guess.choices == 1 else ():
-            yield replace(choices, extra_axes={**choices.extra_axes, guess.key: extra})
-    for guess in (each for each in guesses if each.is_free):
+def _other_sizes(crash: Crash, choices: Choices) -> Iterator[Choices]:
+    for guess in (each for each in guesses_before(crash)[::-1] if each.is_free):
         for sizes in _sizes_that_may_fit(guess.shape, crash):
             yield replace(choices, last_sizes={**choices.last_sizes, guess.key: sizes})
-    for guess in guesses:
+
+
+def _other_layouts(crash: Crash, choices: Choices) -> Iterator[Choices]:
+    for guess in guesses_before(crash)[::-1]:
         if guess.is_array and _ABOUT_DTYPES.search(crash.headline):
             yield replace(choices, other_dtypes=choices.other_dtypes ^ {guess.key})
         for index in range(guess.choices):
             if index != choices.candidates.get(guess.key, 0):
                 yield replace(choices, candidates={**choices.candidates, guess.key: index})
+        has_one_rank = guess.basis is Basis.NOTHING and guess.choices == 1 and guess.shape[1:]
+        if has_one_rank and guess.key not in choices.extra_axes and may_be_about_rank(crash):
+            for extra in (-1, 1):
+                yield replace(choices, extra_axes={**choices.extra_axes, guess.key: extra})
 
 
 def _sizes_that_may_fit(shape: tuple[int, ...], crash: Crash) -> Iterator[tuple[int, ...]]:
