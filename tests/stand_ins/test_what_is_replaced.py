@@ -85,7 +85,7 @@ def test_a_folder_of_old_runs_does_not_pass_for_the_package(project, warm):
 
 def test_a_folder_of_examples_does_not_pass_for_the_package_that_they_use(project, warm):
     code = f"""import os
-os.environ["XLA_FLAGS"] = "--xla_gpu_of_another_release=true"
+os.environ["XLA_FLAGS"] = " --xla_gpu_of_another_release=true"
 {IMPORTS}from absent.parts import tool
 {TRAIN}"""
     root = project({"examples/main.py": code, "examples/absent/demo.py": "import absent.parts"})

@@ -144,7 +144,7 @@ def _without_cluster(initialize: Any, /, *args: Any, **kwargs: Any) -> None:
 
 def _without_accelerator_flags(set_item: Any, environ: Any, name: Any, text: Any) -> None:
     """XLA aborts on a flag that its release lacks. These only tune what is never compiled here."""
-    set_item(environ, name, _TUNING_FLAG.sub("", text) if name == "XLA_FLAGS" else text)
+    set_item(environ, name, _TUNING_FLAG.sub("", text).strip() if name == "XLA_FLAGS" else text)
 
 
 def _count_gradient(output: Any) -> None:
