@@ -17,7 +17,7 @@ ANNOTATED = """
 
 
 @pytest.fixture
-def check(project, warm, capfd, monkeypatch):
+def check(project, capfd, monkeypatch):
     """The exit status and the report."""
 
     def run(files, *arguments):

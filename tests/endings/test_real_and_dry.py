@@ -61,7 +61,7 @@ def test_a_correct_program_gets_no_error(root, warm, python, code):
 
 
 @pytest.mark.parametrize("code", programs("lacks"))
-def test_a_lack_is_a_stop_with_a_true_hint(project, warm, code):
+def test_a_lack_is_a_stop_with_a_true_hint(project, code):
     result = trace(project({"main.py": code}), "main.py")
     assert (result.status, result.findings) == (Status.STOPPED, ())
     assert code.split("# hint: ")[1].split("\n")[0] in result.stop.hint

@@ -60,7 +60,7 @@ nn.Dense(classes).init(key, x)
 
 
 @pytest.fixture
-def check(monkeypatch, warm):
+def check(monkeypatch):
     def run(root, *, update=False, cache=False):
         monkeypatch.chdir(root)
         record = SnapshotUpdate(print, print) if update else None

@@ -36,21 +36,21 @@ USES = {
 
 
 @pytest.mark.parametrize("use", USES)
-def test_an_absent_package_can_be_used_as_anything(project, warm, use):
+def test_an_absent_package_can_be_used_as_anything(project, use):
     code = f"{IMPORTS}import absent\n{USES[use]}\n{TRAIN}"
     result = trace(project({"main.py": code}), "main.py")
     assert (result.status, result.findings) == (Status.FINISHED, ())
     assert (result.stand_ins, result.skipped) == (("absent",), ())
 
 
-def test_an_absent_package_can_be_called_before_jax_is_imported(project, warm):
+def test_an_absent_package_can_be_called_before_jax_is_imported(project):
     result = trace(
         project({"main.py": f"import absent\nabsent.load()\n{IMPORTS}{TRAIN}"}), "main.py"
     )
     assert (result.status, result.trained) == (Status.FINISHED, True)
 
 
-def test_an_import_that_the_program_guards_still_fails(project, warm):
+def test_an_import_that_the_program_guards_still_fails(project):
     files = {
         "main.py": f"""{IMPORTS}import absent, json
 try:
@@ -65,7 +65,7 @@ jnp.ones(3) + jnp.ones(3 if helper is None and json.loads("1") == 1 else 4)
     assert (result.status, result.findings) == (Status.FINISHED, ())
 
 
-def test_a_file_whose_absence_the_program_handles_gets_no_stand_in(project, warm):
+def test_a_file_whose_absence_the_program_handles_gets_no_stand_in(project):
     code = f"""{IMPORTS}
 try:
     x = np.load("cache.npy")
@@ -77,13 +77,13 @@ jnp.ones(4) + x
     assert ([each.rule for each in result.findings], result.stand_ins) == (["broadcast-size"], ())
 
 
-def test_a_folder_of_old_runs_does_not_pass_for_the_package(project, warm):
+def test_a_folder_of_old_runs_does_not_pass_for_the_package(project):
     code = f"{IMPORTS}import absent\nabsent.init()\nfrom absent import log\nlog(1)\n{TRAIN}"
     result = trace(project({"main.py": code, "absent/run-1/output.log": ""}), "main.py")
     assert (result.status, result.stand_ins) == (Status.FINISHED, ("absent",))
 
 
-def test_a_folder_of_examples_does_not_pass_for_the_package_that_they_use(project, warm):
+def test_a_folder_of_examples_does_not_pass_for_the_package_that_they_use(project):
     code = f"""import os
 os.environ["XLA_FLAGS"] = " --xla_gpu_of_another_release=true"
 {IMPORTS}from absent.parts import tool
@@ -93,24 +93,24 @@ os.environ["XLA_FLAGS"] = " --xla_gpu_of_another_release=true"
     assert (result.status, result.stand_ins) == (Status.FINISHED, ("absent",))
 
 
-def test_every_absent_library_of_the_model_is_named_at_once(project, warm):
+def test_every_absent_library_of_the_model_is_named_at_once(project):
     files = {"main.py": f"{IMPORTS}import haliax\nimport nets\n", "nets.py": "import e3nn_jax\n"}
     result = trace(project(files), "main.py")
     assert result.stop.hint.startswith("install `haliax`, `e3nn_jax` for")
 
 
-def test_a_module_of_the_projects_own_gets_none_and_a_true_hint(project, warm):
+def test_a_module_of_the_projects_own_gets_none_and_a_true_hint(project):
     root = project({"main.py": f"{IMPORTS}import nets\n{TRAIN}", "lib/inner/nets.py": ""})
     result = trace(root, "main.py")
     assert f"add {root / 'lib' / 'inner'} to the entry's `import-path`" in result.stop.hint
 
 
-def test_a_misspelt_module_of_the_projects_own_is_a_finding(project, warm):
+def test_a_misspelt_module_of_the_projects_own_is_a_finding(project):
     root = project({"main.py": f"{IMPORTS}import netwroks\n{TRAIN}", "networks.py": ""})
     assert [each.rule for each in trace(root, "main.py").findings] == ["program-error"]
 
 
-def test_a_statement_whose_target_needs_the_absent_file_is_passed_over(project, warm):
+def test_a_statement_whose_target_needs_the_absent_file_is_passed_over(project):
     code = f"""{IMPORTS}
 class Scene:
     camera = property(lambda self: open("camera.xml"))
@@ -121,7 +121,7 @@ scene.camera.distance = abs(-70)
     assert (result.status, result.stand_ins) == (Status.FINISHED, ("camera.xml",))
 
 
-def test_a_restore_that_finds_nothing_is_a_lack(project, warm):
+def test_a_restore_that_finds_nothing_is_a_lack(project):
     code = f"""{IMPORTS}from flax.training import checkpoints
 state = checkpoints.restore_checkpoint("/absent/checkpoints", None)
 teacher = state["params"]
@@ -130,19 +130,19 @@ teacher = state["params"]
     assert (result.status, result.findings) == (Status.FINISHED, ())
 
 
-def test_a_misspelt_file_gets_none(project, warm):
+def test_a_misspelt_file_gets_none(project):
     root = project({"main.py": f"{IMPORTS}open('settings.jsno')\n{TRAIN}", "settings.json": ""})
     result = trace(root, "main.py")
     assert (result.status, result.stand_ins) == (Status.STOPPED, ())
 
 
-def test_a_program_whose_work_was_all_replaced_has_not_passed(project, warm):
+def test_a_program_whose_work_was_all_replaced_has_not_passed(project):
     code = f"{IMPORTS}import absent\nabsent.Trainer(jax.grad(jnp.sum)).fit(jnp.ones(9))"
     result = trace(project({"main.py": code}), "main.py")
     assert result.stop.reason == "the program reached no model without `absent`"
 
 
-def test_the_function_given_to_an_absent_launcher_runs(project, warm):
+def test_the_function_given_to_an_absent_launcher_runs(project):
     code = f"""{IMPORTS}import absent
 def train(width):
     jnp.ones((2, width)) @ jnp.ones((5, 2))
@@ -152,19 +152,19 @@ absent.Executor().submit(train, 4)
     assert [each.rule for each in result.findings] == ["matmul-size"]
 
 
-def test_a_script_for_several_devices_gets_them(project, warm):
+def test_a_script_for_several_devices_gets_them(project):
     code = f"{IMPORTS}assert jax.device_count() % 8 == 0\n{TRAIN}"
     result = trace(project({"main.py": code}), "main.py")
     assert (result.status, result.stand_ins) == (Status.FINISHED, ("8 devices",))
 
 
-def test_there_need_be_no_cluster(project, warm):
+def test_there_need_be_no_cluster(project):
     code = f"{IMPORTS}jax.distributed.initialize('controller:1234', 2, 1)\n{TRAIN}"
     result = trace(project({"main.py": code}), "main.py")
     assert (result.status, result.stand_ins) == (Status.FINISHED, ("jax.distributed",))
 
 
-def test_a_program_that_asks_whether_jax_has_a_name_is_told_the_truth(project, warm):
+def test_a_program_that_asks_whether_jax_has_a_name_is_told_the_truth(project):
     code = f"""{IMPORTS}assert not hasattr(jax, "tree_multimap")
 try:
     tree_map = jax.tree_multimap
@@ -175,7 +175,7 @@ except AttributeError:
     assert (result.status, result.findings, result.stand_ins) == (Status.FINISHED, (), ())
 
 
-def test_a_removed_name_is_an_error_only_with_the_projects_interpreter(project, warm, check):
+def test_a_removed_name_is_an_error_only_with_the_projects_interpreter(project, check):
     root = project({"main.py": f"{IMPORTS}jax.tree_multimap(jnp.sum, [jnp.ones(2)])\n"})
     status, report = check(root)
     assert (status, "stand-ins: jax.tree_multimap" in report) == (0, True)
@@ -184,21 +184,21 @@ def test_a_removed_name_is_an_error_only_with_the_projects_interpreter(project, 
 
 
 @pytest.mark.parametrize("how", ["flag", "key"])
-def test_stand_ins_can_be_turned_off(project, warm, check, how):
+def test_stand_ins_can_be_turned_off(project, check, how):
     table = "[tool.shapelint]\nstand-ins = false\n" if how == "key" else ""
     root = project({"main.py": CLASSIFIER, "pyproject.toml": table})
     status, report = check(root, *["--no-stand-ins"] * (how == "flag"))
     assert (status, "install `absent`" in report) == (2, True)
 
 
-def test_one_stop_is_said_once(project, warm, check):
+def test_one_stop_is_said_once(project, check):
     root = project({f"train_{name}.py": f"{IMPORTS}import haliax\n{TRAIN}" for name in "ab"})
     _, report = check(root, "--jobs=1")
     assert "Stopped: train_a.py, train_b.py" in report
     assert report.count("install `haliax`") == 1
 
 
-def test_a_declared_type_is_a_fact(project, warm, check):
+def test_a_declared_type_is_a_fact(project, check):
     table = '[tool.shapelint.data]\n"data/set.npz:x" = "f32[100, 8]"\n'
     root = project({"main.py": CLASSIFIER, "pyproject.toml": table})
     status, report = check(root, "--format=json")
@@ -206,7 +206,7 @@ def test_a_declared_type_is_a_fact(project, warm, check):
     assert (status, finding["rule"], entry["guesses"]) == (1, "matmul-size", [])
 
 
-def test_a_loader_of_the_users_own_can_be_declared_whole(project, warm, check):
+def test_a_loader_of_the_users_own_can_be_declared_whole(project, check):
     code = f"""{IMPORTS}
 def load_batches(folder):
     return iter(np.load(folder + "/set.npy").cumsum(1).T)
@@ -230,6 +230,6 @@ def test_a_declared_type_that_is_none_is_refused(project, check):
         ("jnp.ones(5) + jnp.ones(6)", True),
     ],
 )
-def test_a_made_up_argument_never_makes_a_finding(project, warm, line, is_fault):
+def test_a_made_up_argument_never_makes_a_finding(project, line, is_fault):
     root, words = project({"main.py": f"{IMPORTS}import sys\n{line}\n"}), ("shapelint", "8")
     assert bool(trace(root, "main.py", *words, made_up=words).findings) == is_fault

@@ -63,7 +63,7 @@ def test_a_correct_program_without_its_data_gets_no_finding(project, warm, code)
 
 
 @pytest.mark.parametrize("code", programs("faults"))
-def test_a_fault_that_no_guess_decides_is_found(project, warm, code):
+def test_a_fault_that_no_guess_decides_is_found(project, code):
     root = project({"main.py": code})
     result = trace(root, "main.py")
     [(rule, line)] = marked(root / "main.py", "fails").items()
@@ -73,7 +73,7 @@ def test_a_fault_that_no_guess_decides_is_found(project, warm, code):
 
 
 @pytest.mark.parametrize("code", programs("getting_through"))
-def test_a_script_gets_through_to_its_gradient(project, warm, code):
+def test_a_script_gets_through_to_its_gradient(project, code):
     result = trace(project({"main.py": code}), "main.py")
     stops = "# stops" in code
     assert (result.findings, result.trained) == ((), not stops), result.stop
