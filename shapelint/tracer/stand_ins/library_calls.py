@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import os
 import re
 import sys
 from types import FunctionType, MethodType
@@ -32,6 +33,7 @@ _TAKES_TREES = re.compile(
     r"|lower|trace|eval_shape|make_jaxpr|_?Compiled"
 )
 _COMPILED = ("PjitFunction", "PmapFunction", "CompiledFunction")
+_SIMULATORS = os.path.join(os.path.dirname(__file__), "adapters", "environments.py")
 _KEYWORD = re.compile(r"unexpected keyword argument '(\w+)'")
 
 lower: Any = None  # a `Lower`, once stand-ins are installed
@@ -114,7 +116,8 @@ def is_users_function(function: Any) -> bool:
             path = function.__code__.co_filename
         else:
             path = getattr(sys.modules.get(home_of(type(owner))), "__file__", None) or "<none>"
-        if ledger.tape.files.owner(path) == USER or _is_made_by_framework(function):
+        is_simulator = path == _SIMULATORS  # which takes stand-ins as they are
+        if ledger.tape.files.owner(path) == USER or is_simulator or _is_made_by_framework(function):
             return True
         if type(function) is functools.partial and any(map(is_users_function, function.args)):
             return True
