@@ -110,22 +110,30 @@ def measure_endurance(options):
 
 
 def measure_same(options):
-    """All cases share their warm tracers, which is the hardest use of them."""
+    """All cases share their warm tracers, which is the hardest use of them.
 
-    def verdict(report):
-        entries = [(each["status"], each.get("stop")) for each in report["entries"]]
-        return report["findings"], entries
+    How many edits are tried depends on the time that each takes, so fixes are left out, and so is
+    the order of the labels, which a tried edit may change.
+    """
+
+    def verdict(report, folder):
+        report = json.loads(report.replace(f"{folder}/", ""))  # as from that working folder
+        findings = [
+            (each["rule"], each["message"], each["primary"], sorted(map(str, each["causes"])))
+            for each in report["findings"]
+        ]
+        return findings, [(each["status"], each.get("stop")) for each in report["entries"]]
 
     def cold(folder):
         command = [*CHECK, "--no-cache", "--format=json", "--timeout=600"]
         env = os.environ | {"SHAPELINT_WARM": "0"}
-        ran = subprocess.run(command, cwd=folder, env=env, capture_output=True)
-        return verdict(json.loads(ran.stdout))
+        ran = subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
+        return verdict(ran.stdout, folder)
 
     def warm(folder):
         settings = Options(python=sys.executable, cache=False, timeout=600)
         report = check_paths([folder], folder, settings)
-        return verdict(json.loads(json_report.render(report, View(folder))))
+        return verdict(json_report.render(report, View(folder)), folder)
 
     def is_same(twin):
         with prepared(twin) as folder:
@@ -140,7 +148,7 @@ def measure_same(options):
     twins = sorted(twin for case in cases for twin in case.iterdir() if twin.is_dir())
     with keeping_warm(), ThreadPoolExecutor(options.jobs) as pool:
         same = list(pool.map(is_same, twins))
-    print(f"warm and cold give the same report on {sum(same)} of {len(same)} programs")
+    print(f"warm and cold give the same findings on {sum(same)} of {len(same)} programs")
 
 
 MEASURES = {"save": measure_save, "endurance": measure_endurance, "same": measure_same}
