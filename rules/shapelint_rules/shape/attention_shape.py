@@ -46,7 +46,7 @@ RULE = Rule("attention-shape", Severity.ERROR, __doc__)
 @RULE.on_crash(Tier.TRANSFORM)
 def mask_or_heads(graph: Graph, crash: Crash) -> Finding | None:
     beneath = [frame for frame in crash.frames if frame.frame in crash.beneath_user]
-    frames = [f for f in beneath if "attention" in (f.frame.path + f.frame.function).lower()]
+    frames = [f for f in beneath if re.search("attention", f.frame.path + f.frame.function, re.I)]
     if frames and "divisible" in crash.message and (inputs := list(frames[0].arrays.values())):
         heads = [Side(number=int(count)) for count in re.findall(r"\d+", crash.headline)[-1:]]
         message = f"the features of `{inputs[0].type}` do not divide among the attention heads"
