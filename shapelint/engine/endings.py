@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from shapelint.engine.excuses import DECLARE, OFFLINE, excuse
-from shapelint.engine.short_of_model import short_of_model
+from shapelint.engine.short_of_model import short_of_model, unexplained_failure
 from shapelint.engine.trace_attempts import Attempt
 from shapelint.graph.core.crash import Crash
 from shapelint.results import Stop
@@ -71,7 +71,7 @@ def _stop_without_crash(attempt: Attempt) -> Stop | None:
             )
         case "interrupted":
             return Stop("the program was interrupted")
-    if stop := short_of_model(graph, str(attempt.python)):
+    if stop := short_of_model(graph, str(attempt.python)) or unexplained_failure(graph):
         return stop
     traced = any(op.kind in ("jax", "input", "load") for op in graph.operations)
     if graph.dry and not traced:

@@ -38,6 +38,16 @@ def short_of_model(graph: Graph, python: str) -> Stop | None:
     return Stop(statement.error, hint, frame.span if frame else None)
 
 
+def unexplained_failure(graph: Graph) -> Stop | None:
+    """The stop of a trace that went on past what may be a true crash, and so has not passed."""
+    statement = next((each for each in stand_ins_of(graph).skipped if each.is_unexplained), None)
+    if statement is None:
+        return None
+    reason = f"{statement.error}, which stand-ins may have caused; the trace went on past it"
+    frame = graph.frame(statement.stack)
+    return Stop(reason, declare_types(graph), frame.span if frame else None)
+
+
 def _supply(statement: SkippedStatement) -> str:
     if statement.reads_variable:
         return SET_VARIABLE

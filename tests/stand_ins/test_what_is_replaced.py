@@ -142,6 +142,21 @@ def test_a_program_whose_work_was_all_replaced_has_not_passed(project):
     assert result.stop.reason == "the program reached no model without `absent`"
 
 
+@pytest.mark.parametrize("place", ["before", "after"])
+def test_a_crash_that_is_passed_over_in_doubt_is_no_pass(project, place):
+    lines = [
+        "import absent, jax, numpy as np",
+        "settings = {'rate': 0.1}",
+        "data = np.load('data.npy')",
+        "jax.grad(lambda w: (data[:4] * w).sum())(1.0)",
+    ]
+    line = 4 if place == "before" else 5
+    lines.insert(line - 1, "print(settings['momentum'])")
+    result = trace(project({"main.py": "\n".join(lines)}), "main.py")
+    assert result.status is not Status.FINISHED
+    assert (result.stop or result.crash.primary).span.line == line
+
+
 def test_the_function_given_to_an_absent_launcher_runs(project):
     code = f"""{IMPORTS}import absent
 def train(width):

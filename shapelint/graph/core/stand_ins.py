@@ -54,6 +54,7 @@ class SkippedStatement(Struct, frozen=True):
     stack: int
     error: str
     is_lack: bool  # or else an earlier stand-in made it fail
+    is_unexplained: bool  # nothing absent was seen to cause it, so it may be a fault
     reads_variable: bool  # the lack is of an environment variable
     source: str  # the file or the call whose result was replaced
     position: int

@@ -37,8 +37,8 @@ class Reasons:
     def of(self, error: BaseException, statement: Statement) -> str:
         """Why the failure says nothing about the program, or "".
 
-        "lack", "variable" and "stand-in" are causes that were seen. "doubt" is one that cannot be
-        ruled out: made-up data is about, and the failure is not the model's.
+        "lack", "variable", "version" and "stand-in" are causes that were seen. "doubt" is one that
+        cannot be ruled out: made-up data is about, and the failure is not the model's.
         """
         reason = vars(error).get("_shapelint_reason")
         if reason is None:
@@ -70,7 +70,7 @@ class Reasons:
             return "" if in_model and may_be_mended else "stand-in"
         is_among_libraries = beneath and OTHER_VERSION.search(str(error))
         if ledger.uses and is_among_libraries and not in_model and not self.is_misspelling(error):
-            return "doubt"  # two that do not fit each other, as Flax and Orbax may not
+            return "version"  # two that do not fit each other, as Flax and Orbax may not
         if in_framework:
             return ""
         deciders = self._failures.deciders.of(error, frames, beneath)

@@ -121,7 +121,7 @@ class Skipper:
         is_plain |= reason == "lack" and ledger.starts_lower  # as a loss may load a pretrained net
         if in_module() or (jax_private.is_tracing() and not is_plain):
             return False  # a model is checked whole or not at all, so its caller decides
-        if reason == "doubt" and _PROTOCOL.fullmatch(frame.f_code.co_name):
+        if reason in ("doubt", "version") and _PROTOCOL.fullmatch(frame.f_code.co_name):
             return False  # the caller may be waiting for it, as for an `IndexError`
         if reason == "lack" and reads_for_restore(frame):
             return False  # the caller, which has the initial weights, decides
@@ -161,6 +161,7 @@ class Skipper:
                 "stack": ledger.tape.stacks.here(),
                 "error": f"{type(error).__name__}: {headline}",
                 "is_lack": reason in ("lack", "variable"),
+                "is_unexplained": reason == "doubt",
                 "reads_variable": reason == "variable",
                 "source": source,
                 "position": len(ledger.tape.operations),
