@@ -93,7 +93,8 @@ def measure_endurance(options):
     def census():
         time.sleep(0.5)
         family = [process, *process.children(recursive=True)]
-        megabytes = sum(each.memory_full_info().pss for each in family) / 1e6
+        sizes = [each.memory_info() for each in family]
+        megabytes = sum(each.rss - each.shared for each in sizes) / 1e6  # without mapped files
         files = sum(each.num_fds() for each in family)
         counts = f"{len(family)} processes, {files} open files, {len(os.listdir(scratch))} folders"
         print(f"after {count:3} saves: {megabytes:.0f} MB, {counts}", flush=True)

@@ -1,5 +1,6 @@
 """`shapelint --watch`"""
 
+import gc
 import sys
 import time
 from collections.abc import Sequence
@@ -57,6 +58,7 @@ def watch_paths(
             saves.also_watch(configuration | _edited_inputs(memory, roots))
             if not saves.has_any():
                 _say("Watching for changes")
+                gc.collect()  # a trace's graph is all cycles, and nobody is waiting now
             heading = f"{_in_words(saves.wait(), cwd)} changed"
 
 

@@ -6,6 +6,7 @@ which cancels the one before, as a `None` does. It writes pickled events, each a
 and ends when its input closes. The guard's keepers then end all that was traced.
 """
 
+import gc
 import os
 import pickle
 import queue
@@ -85,6 +86,8 @@ def main() -> None:
             if not cancel.is_set():
                 _serve(request, cancel, partial(send, request.number))
             send(request.number, None)
+            if requests.empty():
+                gc.collect()  # a trace's graph is all cycles, and nobody is waiting now
 
 
 def _read_requests(requests: queue.SimpleQueue[Due]) -> None:
