@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from shapelint.source.notebook_program import code_lines
 from shapelint.source.python_ast import parse_ast
@@ -22,6 +22,7 @@ class Place(NamedTuple):
 class Program:
     def __init__(self, paths: Iterable[str]) -> None:
         self.trees: dict[str, ast.Module] = {}
+        self.settings: dict[str, list[Any]] = {}  # those that have been looked for, by name
         for path in paths:
             if tree := parse_ast("\n".join(code_lines(path))):
                 self.trees[path] = tree

@@ -2,7 +2,6 @@
 
 import ast
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
 from shapelint.source.numbers.program import Place, Program, callee_name
@@ -20,10 +19,11 @@ class Setting(NamedTuple):
     is_flag: bool = False
 
 
-@lru_cache(maxsize=256)
 def settings_named(program: Program, name: str) -> list[Setting]:
     """What overrides a default comes before it, and a keyword of a library's class comes last."""
-    found = [s for place in program.nodes() for s in _settings_at(program, place, name)]
+    if name not in (known := program.settings):
+        known[name] = [s for place in program.nodes() for s in _settings_at(program, place, name)]
+    found: list[Setting] = known[name]
     found.sort(key=lambda setting: setting.description.startswith("the default"))
     ours = {"", *_UPDATERS, *(s.owner for s in found if program.named(s.owner, ast.ClassDef))}
     return sorted(found, key=lambda setting: setting.owner not in ours)
