@@ -57,8 +57,9 @@ def watch_paths(
                 report_failure(error, verbose=given["verbose"])
             saves.also_watch(configuration | _edited_inputs(memory, roots))
             if not saves.has_any():
+                # A trace's graph is all cycles. Not later: a finalizer would swallow a Ctrl-C.
+                gc.collect()
                 _say("Watching for changes")
-                gc.collect()  # a trace's graph is all cycles, and nobody is waiting now
             heading = f"{_in_words(saves.wait(), cwd)} changed"
 
 
