@@ -32,12 +32,11 @@ from .recording.bodies import Bodies
 from .recording.failures import Failures
 from .recording.host import Host
 from .recording.operations import Operations
-from .recording.stacks import HIDDEN, USER, Files
+from .recording.stacks import HIDDEN, USER, Files, is_installed
 from .recording.tape import Tape
 from .stand_ins.installing import StandIns
 from .steps import modes
 from .steps.runs import Runs
-from .warm.packages import is_installed
 
 _PACKAGES = ("jax", "flax", "haiku", "equinox", "ninjax", "keras", "tensorflow")
 _ACCELERATOR_KERNELS = [

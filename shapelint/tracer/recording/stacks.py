@@ -62,19 +62,25 @@ class Files:
             return JAX
         path = self.real_path(filename)
         parts = path.split(os.sep)
-        installed = _INSTALLED.intersection(parts)
-        standard = path.startswith(_STANDARD_LIBRARY) and not installed
-        if standard or filename.startswith("<") or _beneath_jax(parts):
+        if is_standard(path) or filename.startswith("<") or _beneath_jax(parts):
             return PLUMBING
         if (
             not path.startswith(self._roots[1])
             or path.startswith(self._environments)
-            or installed
+            or is_installed(path)
             or path.endswith((".pyx", ".pxd", ".pxi"))  # Cython names its files without a folder
             or parts[-1] == "ninjax.py"  # projects carry their own copy
         ):
             return LIBRARY
         return USER
+
+
+def is_installed(path: str) -> bool:
+    return not _INSTALLED.isdisjoint(path.split(os.sep))
+
+
+def is_standard(path: str) -> bool:
+    return f"{path}{os.sep}".startswith(_STANDARD_LIBRARY) and not is_installed(path)
 
 
 def _beneath_jax(parts: list[str]) -> bool:

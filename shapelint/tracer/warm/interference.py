@@ -10,7 +10,8 @@ import warnings
 from importlib.machinery import PathFinder
 from typing import Any, Iterable, Mapping
 
-from .packages import file_of, is_installed, is_standard, namespace_of, package_of
+from ..recording.stacks import is_installed, is_standard
+from .packages import file_of, namespace_of, package_of
 
 _DEPTH = 1  # programs patch `jax` and `jax.numpy`, and seldom anything deeper
 
@@ -54,9 +55,9 @@ class Interference:
         for name in _own_names().intersection(map(package_of, names)):
             if name in hidden or name not in self._originals:
                 spec = None if name in sys.builtin_module_names else PathFinder.find_spec(name)
-                if spec and spec.origin != (
-                    file_of(hidden[name]) or None if name in hidden else ""
-                ):
+                # A hidden namespace package has no origin. What was absent matches none.
+                origin = (file_of(hidden[name]) or None) if name in hidden else ""
+                if spec and spec.origin != origin:
                     return f"the project has its own `{name}`"
         return ""
 

@@ -14,11 +14,11 @@ from typing import Any, Callable, Iterable, NamedTuple, NoReturn
 
 from .. import FOLDER, imports
 from ..dry_run.reads import Reads
-from ..recording.stacks import outward
+from ..recording.stacks import is_installed, is_standard, outward
 from . import settings
 from .interference import Interference
 from .libraries import Import, Libraries
-from .packages import file_of, is_installed, is_neutral, is_standard, namespace_of, package_of
+from .packages import file_of, is_neutral, namespace_of, package_of
 from .settings import Settings
 
 # Who asks for a module: the program at its top level or in a function, or a library likewise.

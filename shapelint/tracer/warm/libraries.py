@@ -13,8 +13,9 @@ from contextlib import contextmanager
 from typing import Any, Iterator, NamedTuple
 
 from ..dry_run.reads import Reads, Seen
+from ..recording.stacks import is_installed, is_standard
 from . import settings
-from .packages import file_of, is_installed, is_standard, namespace_of
+from .packages import file_of, namespace_of
 from .settings import Settings
 
 

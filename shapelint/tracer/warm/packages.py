@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from types import ModuleType
 from typing import Any
 
@@ -14,7 +13,6 @@ _NEUTRAL_NAMES = """
     absl ml_collections tyro omegaconf click yaml rich tqdm typing_extensions
 """
 _NEUTRAL = frozenset(_NEUTRAL_NAMES.split())
-_STANDARD_LIBRARY = os.path.join(os.path.dirname(os.__file__), "")
 
 
 def package_of(module: str) -> str:
@@ -23,14 +21,6 @@ def package_of(module: str) -> str:
 
 def is_neutral(module: str) -> bool:
     return package_of(module) in _NEUTRAL
-
-
-def is_installed(path: str) -> bool:
-    return not {"site-packages", "dist-packages"}.isdisjoint(path.split(os.sep))
-
-
-def is_standard(path: str) -> bool:
-    return f"{path}{os.sep}".startswith(_STANDARD_LIBRARY) and not is_installed(path)
 
 
 def namespace_of(module: Any) -> dict[str, Any]:

@@ -14,10 +14,11 @@ import sys
 from typing import Any, Callable, NoReturn
 
 from .. import FOLDER, guard
+from ..recording.stacks import is_installed, is_standard
 from .foresight import first_imports
 from .lending import Lender
 from .libraries import Libraries, Unsafe, require_one_thread
-from .packages import is_installed, is_neutral, is_standard
+from .packages import is_neutral
 
 Send = Callable[[bytes], None]
 
